@@ -1,0 +1,2 @@
+saccade_folder()
+target_link_libraries(saccade_base PUBLIC m Threads::Threads)

@@ -1,0 +1,31 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-unused-parameter>) # cmocka's `state`
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# saccade_tests(library...): each test_*.c of the current folder is a program and a test, labelled
+# with the folder's name. Its other .c files are helpers that those programs share.
+function(saccade_tests)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  file(GLOB programs CONFIGURE_DEPENDS test_*.c)
+  file(GLOB helpers CONFIGURE_DEPENDS *.c)
+  list(REMOVE_ITEM helpers ${programs})
+  set(libraries saccade_support ${ARGN})
+  if(helpers)
+    add_library(${folder}_helpers STATIC ${helpers})
+    target_link_libraries(${folder}_helpers PUBLIC ${libraries})
+    set(libraries ${folder}_helpers)
+  endif()
+  foreach(program ${programs})
+    get_filename_component(name ${program} NAME_WE)
+    add_executable(${name} ${program})
+    target_link_libraries(${name} PRIVATE ${libraries})
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 600)
+  endforeach()
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list_file ${folders})
+  get_filename_component(folder ${list_file} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

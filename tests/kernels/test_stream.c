@@ -1,0 +1,65 @@
+/* Devices and streams themselves. */
+#include "support/rig.h"
+
+#include <string.h>
+
+static void copy_an_image(Rig *rig, const void *arguments)
+{
+    const Trial *trial = arguments;
+    const Image from = rig_pattern(rig, trial->pattern, trial->width, trial->height, SACCADE_RGB8,
+                                   trial->seed, 0);
+    const Image to = rig_output_image(rig, "copy", trial->width, trial->height, SACCADE_RGB8);
+    assert_ok(stream_copy_image(&rig->stream, &to, &from, &err));
+}
+
+static void copies_agree(void **state)
+{
+    assert_twins_agree_on_all_images(copy_an_image, NULL);
+}
+
+static void a_stream_follows_another(void **state)
+{
+    enum { BYTES = 1 << 20 };
+    Rig producer;
+    Rig consumer;
+    rig_open(&producer, BACKEND_AUTO);
+    rig_open(&consumer, BACKEND_AUTO);
+    void *shared = rig_output(&producer, "shared", BYTES);
+    void *copy = rig_output(&consumer, "copy", BYTES);
+    Event *done = NULL;
+    assert_ok(done = stream_alloc_event(&producer.stream, &err));
+    for (int round = 1; round <= 20; round++) {
+        assert_ok(stream_fill(&producer.stream, shared, round, BYTES, &err) &&
+                  stream_record(&producer.stream, done, &err) &&
+                  stream_follow(&consumer.stream, done, &err) &&
+                  stream_copy(&consumer.stream, copy, shared, BYTES, &err));
+        assert_int_equal(((const char *)rig_read(&consumer, copy))[BYTES - 1], round);
+    }
+    rig_close(&consumer);
+    rig_close(&producer);
+}
+
+static void work_stays_on_the_sms_asked_for(void **state)
+{
+    if (test_device(BACKEND_CUDA)->sms < 16) skip();
+    Device part;
+    Stream stream;
+    int count = 0;
+    assert_ok(device_open(&part, &(DeviceOptions){.backend = BACKEND_CUDA, .sms = 8}, &err) &&
+              stream_open(&stream, &part, 0, WAIT_SPIN, &err) &&
+              stream_count_sms(&stream, &count, &err));
+    stream_close(&stream);
+    device_close(&part);
+    assert_ok(device_bind(test_device(BACKEND_CUDA), &err));
+    assert_int_equal(count, 8);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(copies_agree),
+        cmocka_unit_test(a_stream_follows_another),
+        cmocka_unit_test(work_stays_on_the_sms_asked_for),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
