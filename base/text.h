@@ -1,0 +1,31 @@
+/* Text as people save and type it. Nothing here depends on the locale. */
+#pragma once
+
+#include "base/arena.h"
+
+/* The whole file, without a byte order mark and with every line ending in \n. */
+char *text_read_file(Arena *arena, const char *path, size_t max_bytes, Error *err);
+
+/* Cuts the next line off *rest and trims it. NULL at the end. */
+char *text_next_line(char **rest);
+char *text_trim(char *text);
+
+/* False unless the whole text is one finite number. */
+bool text_to_real(const char *text, double *value);
+bool text_to_integer(const char *text, int64_t *value);
+
+/* Equal but for letter case, and for - against _. */
+bool text_same_word(const char *a, const char *b);
+
+/* Finds what a misspelt name was meant to be. Start from {.given = name}, offer each valid name,
+ * then have the advice added to the error. */
+typedef struct Spelling {
+    const char *given;
+    char nearest[96], all[640];
+    int distance;
+} Spelling;
+
+void spelling_offer(Spelling *spelling, const char *valid);
+/* Always false, like the macros of base/error.h. */
+#define spelling_advise(spelling, err) error_raised(spelling_format_advice(spelling, err))
+Error *spelling_format_advice(const Spelling *spelling, Error *err);

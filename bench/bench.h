@@ -1,0 +1,59 @@
+/* What `saccade bench` gives each suite. A suite is a file here and a line at the end of this one. */
+#pragma once
+
+#include "base/payload.h"
+#include "cuda/kernels.h"
+#include "cuda/stream.h"
+
+typedef struct BenchOptions {
+    DeviceOptions device;
+    const char *only;         /* suites to run, between commas; NULL for all */
+    const char *left, *right; /* pictures to use, resized, instead of the synthetic scene */
+    bool all_sizes;           /* besides the headline ones: tiny, odd and 4K, and every variant */
+    bool json;
+    int milliseconds; /* spent on each figure */
+} BenchOptions;
+
+bool bench_run(const BenchOptions *options, Error *err);
+
+typedef struct Bench {
+    const BenchOptions *options;
+    Device device;
+    /* Open during a case, which allocates from it. It spins while it waits. */
+    Stream stream;
+    size_t input_bytes; /* of the stream's device memory, what bench_pair took */
+    struct json_t *rows;
+} Bench;
+
+/* Runs `run` with a fresh bench->stream, after checking that it keeps to the SMs asked for. */
+typedef bool BenchCase(Bench *bench, const void *arguments, Error *err);
+bool bench_case(Bench *bench, BenchCase *run, const void *arguments, Error *err);
+
+/* The same at 1280x720, or with all_sizes at each of the standard sizes. It gets a BenchSize. */
+typedef struct BenchSize {
+    int width, height;
+    const void *arguments;
+} BenchSize;
+bool bench_each_size(Bench *bench, BenchCase *run, const void *arguments, Error *err);
+
+/* A rectified GREY8 stereo pair: in pinned host memory, or with `on_device` in device memory. */
+bool bench_pair(Bench *bench, int width, int height, bool on_device, Image pair[2], Error *err);
+
+/* Reports the median wall time of `enqueue` plus a wait for the stream, and the case's memory. */
+typedef bool BenchCall(void *state, Error *err);
+PRINTF_LIKE(5)
+bool bench_time(Bench *bench, BenchCall *enqueue, void *state, Error *err, const char *name, ...);
+
+/* Reports a figure that the suite measured itself. */
+PRINTF_LIKE(5)
+bool bench_report(Bench *bench, double value, const char *unit, Error *err, const char *name, ...);
+
+/* One line for each suite; X(name) stands for `bool bench_name(Bench *, Error *)` in name.c. */
+/* clang-format off */
+#define FOR_EACH_SUITE(X) \
+    /* end */
+/* clang-format on */
+
+#define DECLARE_SUITE(name) bool bench_##name(Bench *bench, Error *err);
+FOR_EACH_SUITE(DECLARE_SUITE)
+#undef DECLARE_SUITE

@@ -1,0 +1,32 @@
+/* A command of the program: a file here, and a line in main.c. */
+#pragma once
+
+#include "pipeline/config/config.h"
+
+#include <stdatomic.h>
+
+typedef struct Arguments {
+    void *flags;       /* zeroed memory of flags_size bytes, into which the flags were parsed */
+    TextList operands; /* the words that are no flags */
+    /* Flags for the keys of the command's stage types, not yet checked. */
+    Setting *stage_flags;
+    Arena *arena;
+} Arguments;
+
+typedef struct Command {
+    const char *name;
+    const char *operands; /* for the usage line: "LEFT RIGHT" */
+    int min_operands, max_operands;
+    const char *help;
+    /* The key max_features is the flag --max-features. A KEY_BOOL needs no value, a list may be
+     * given more than once, and --output is also -o. */
+    const Key *flags;
+    size_t flags_size;
+    const char *stage_types[4]; /* whose keys are flags too */
+    bool (*run)(const Arguments *arguments, Error *err);
+} Command;
+
+/* Makes SIGINT and SIGTERM set `interrupted` and interrupt a waiting call, for a command that stops
+ * cleanly. A second signal ends the program at once. */
+bool catch_interrupts(Error *err);
+extern atomic_bool interrupted;

@@ -1,0 +1,62 @@
+/* The writer's side of shared memory: a socket, a thread that serves it, and a pool of slots for
+ * each topic. One thread at a time writes a topic. No call waits for a reader unless it says so. */
+#pragma once
+
+#include "base/error.h"
+
+#include <saccade/types.h>
+#include <stddef.h>
+
+typedef struct Publisher Publisher;
+typedef struct Topic Topic;
+
+/* The most frames that topic_claim can be asked to keep. */
+enum { MAX_KEPT_FRAMES = 3 };
+
+typedef struct TopicSettings {
+    const char *name;  /* as in the config: "features" */
+    const char *alias; /* its other spelling, "features.features", or NULL */
+    SaccadeLayout layout;
+    size_t bytes; /* of one message at most; an image's rows are packed */
+    int source;   /* topics with the same number count the same frames; -1 for "status" */
+    /* Readers get every frame in order, and topic_wait_for_room holds the writer back for them. */
+    bool lossless;
+} TopicSettings;
+
+typedef struct PublisherSettings {
+    const char *name;
+    int max_readers, leases; /* leases: the frames that each reader may hold at once */
+    const TopicSettings *topics;
+    int topic_count;
+} PublisherSettings;
+
+/* The shared memory that a topic takes. */
+size_t topic_pool_bytes(const PublisherSettings *settings, const TopicSettings *topic);
+
+/* Refuses a name that a running pipeline has. */
+Publisher *publisher_open(const PublisherSettings *settings, Error *err);
+/* `finished` tells readers that the input came to its end. They can still take the last frames and
+ * keep those they hold. Accepts NULL. */
+void publisher_close(Publisher *publisher, bool finished);
+Topic *publisher_topic(Publisher *publisher, int index);
+/* False, with the reason, if the serving thread has failed. */
+bool publisher_healthy(Publisher *publisher, Error *err);
+/* Readers of any topic but "status". */
+int publisher_readers(Publisher *publisher);
+
+/* The topic's whole pool, for pinning. */
+void *topic_pool(Topic *topic, size_t *bytes);
+int topic_readers(Topic *topic);
+
+/* A slot to fill, or NULL if the topic has no reader. Messages whose source_ns is in `keep` stay
+ * available, because a slower topic will yet publish those frames. */
+void *topic_claim(Topic *topic, const int64_t keep[MAX_KEPT_FRAMES]);
+/* Offers the claimed slot to readers. Without this, the next claim takes it back. */
+void topic_commit(Topic *topic, const SaccadeStamp *stamp);
+/* Tells readers that the camera behind the topic is lost, or is back. */
+void topic_set_lost(Topic *topic, bool lost);
+
+/* For a lossless topic; both return false on timeout. The first waits until a claim would take
+ * nothing that a reader has yet to see, the second until readers have seen everything. */
+bool topic_wait_for_room(Topic *topic, int timeout_ms);
+bool topic_wait_until_read(Topic *topic, int timeout_ms);

@@ -1,0 +1,13 @@
+#include "pipeline/stage.h"
+
+/* One line for each type, sources first; X(name) stands for `const StageType name_stage`. */
+/* clang-format off */
+#define FOR_EACH_STAGE(X) \
+    /* end */
+/* clang-format on */
+
+#define DECLARE(name) extern const StageType name##_stage;
+FOR_EACH_STAGE(DECLARE)
+
+#define ENTRY(name) &name##_stage,
+const StageType *const stage_types[] = {FOR_EACH_STAGE(ENTRY) NULL};
