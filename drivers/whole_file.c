@@ -1,0 +1,35 @@
+#include "drivers/whole_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool whole_file_open(WholeFile *file, const char *path, Error *err)
+{
+    struct stat existing;
+    const bool direct = stat(path, &existing) == 0 && !S_ISREG(existing.st_mode);
+    /* A link stays a link: it is its target that is replaced. */
+    if ((direct || !realpath(path, file->path)) &&
+        snprintf(file->path, sizeof file->path, "%s", path) >= (int)sizeof file->path)
+        return error_input(err, "the path %.60s... is too long", path);
+    file->draft[0] = '\0';
+    if (!direct) snprintf(file->draft, sizeof file->draft, "%s.%d.part", file->path, getpid());
+    file->stream = fopen(direct ? path : file->draft, direct ? "wbe" : "wbxe");
+    return file->stream || error_input_errno(err, "cannot create %s", path);
+}
+
+bool whole_file_close(WholeFile *file, bool written, Error *err)
+{
+    const bool sound = !ferror(file->stream);
+    const bool closed = fclose(file->stream) == 0;
+    file->stream = NULL;
+    if (written && sound && closed && (!file->draft[0] || rename(file->draft, file->path) == 0))
+        return true;
+    if (written)
+        error_format_errno(err, ERROR_RUNTIME, "cannot write %s", file->path);
+    else
+        error_format_prefix(err, "%s", file->path);
+    if (file->draft[0]) unlink(file->draft);
+    return false;
+}
