@@ -1,0 +1,53 @@
+/* What every source type shares: it takes a Capture from its Driver, brings it to the device, and
+ * converts it into the ports that are in use.
+ *
+ * A type's struct starts with a Source. Its plan() ends in source_plan(); its open() calls
+ * source_open() and then sets `driver`; SOURCE_STAGE fills in the rest of its StageType. */
+#pragma once
+
+#include "pipeline/stage.h"
+
+enum { SOURCE_LEFT, SOURCE_RIGHT, SOURCE_COLOR, SOURCE_DEPTH, SOURCE_PORTS };
+
+/* What is known of the frames before any camera is opened. Their encoding may come later. */
+typedef struct SourceFrames {
+    Size size;       /* of each RawImage of a Capture */
+    bool two_images; /* each eye comes on its own */
+    bool eye_pairs;  /* each pixel holds both eyes: Y8I, Y12I */
+    bool depth;      /* Z16 */
+    /* No frame takes more than this for a pixel, all planes together; 0 stands for 4. */
+    int pixel_bytes;
+} SourceFrames;
+
+typedef struct Source {
+    /* The values of source_keys. */
+    int layout, grey_bits;
+    double depth_unit;
+
+    Driver *driver; /* source_close() closes it */
+    SourceFrames frames;
+    Capture capture;
+    struct SourceWork *work;
+} Source;
+
+extern const Key source_keys[];
+
+/* Describes the ports, with uncalibrated cameras; a type that knows better then fills those in. */
+bool source_plan(Source *source, StageSetup *setup, const SourceFrames *frames, Error *err);
+bool source_open(Source *source, StageSetup *setup, Stream *stream, Error *err);
+/* For a driver that can capture straight into memory that the GPU reads. */
+PinnedMemory source_pinned_memory(Stream *stream);
+
+CaptureStatus source_capture(void *self, CaptureTimes *times, Error *err);
+bool source_process(void *self, Work *work, Error *err);
+void source_release(void *self);
+void source_close(void *self);
+
+#define SOURCE_STAGE                                                                               \
+    .shared_keys = source_keys,                                                                    \
+    .outputs = {{"left", "The left eye, or the only one, in grey"},                                \
+                {"right", "The right eye, in grey"},                                               \
+                {"color", "The left eye, or the only one, in RGB"},                                \
+                {"depth", "A depth camera's depth"}},                                              \
+    .capture = source_capture, .process = source_process, .release = source_release,               \
+    .close = source_close
