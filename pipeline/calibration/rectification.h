@@ -1,0 +1,21 @@
+/* The pinhole cameras that undistorted and rectified images are seen through. They depend on
+ * nothing but the raw cameras and the View, and have the same bits on every processor. */
+#pragma once
+
+#include "pipeline/config/key.h"
+
+#include <saccade/types.h>
+
+/* What the user may choose. Zero leaves the choice to us: the input's size, and the widest view,
+ * up to 110 degrees, in which every pixel holds a picture. */
+typedef struct View {
+    Size size;
+    double field_of_view; /* degrees across the width, below 180 */
+} View;
+
+/* With a zero View, a camera without distortion and a pair that is already rectified come back as
+ * they are, so that memcmp tells whether there is anything to do. */
+bool undistort_camera(const SaccadeCamera *raw, const View *view, SaccadeCamera *ideal, Error *err);
+/* Left, then right. Refuses cameras that are swapped, at one place, or not side by side. */
+bool rectify_cameras(const SaccadeCamera raw[2], const View *view, SaccadeCamera ideal[2],
+                     Error *err);
