@@ -13,6 +13,7 @@ EXTERN_C_BEGIN
 
 /* clang-format off */
 #define FOR_EACH_OPERATION(X) \
+    X(convert, ConvertKernels) \
     /* one line each: X(member, type) */
 /* clang-format on */
 
