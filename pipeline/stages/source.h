@@ -5,6 +5,7 @@
  * source_open() and then sets `driver`; SOURCE_STAGE fills in the rest of its StageType. */
 #pragma once
 
+#include "cuda/convert/convert.h"
 #include "pipeline/stage.h"
 
 enum { SOURCE_LEFT, SOURCE_RIGHT, SOURCE_COLOR, SOURCE_DEPTH, SOURCE_PORTS };
@@ -14,20 +15,23 @@ typedef struct SourceFrames {
     Size size;       /* of each RawImage of a Capture */
     bool two_images; /* each eye comes on its own */
     bool eye_pairs;  /* each pixel holds both eyes: Y8I, Y12I */
-    bool depth;      /* Z16 */
-    /* No frame takes more than this for a pixel, all planes together; 0 stands for 4. */
-    int pixel_bytes;
+    bool depth;      /* Z16. Any source's grey frames are depth too if `depth_unit` is written. */
+    /* These only save pinned memory. */
+    bool always_pinned;
+    int pixel_bytes; /* that a pixel takes at most, all planes together; 0 if unknown */
 } SourceFrames;
 
 typedef struct Source {
     /* The values of source_keys. */
-    int layout, grey_bits;
+    EyeLayout layout;
+    enum { GREY_8_BITS, GREY_16_BITS } grey_bits;
     double depth_unit;
 
     Driver *driver; /* source_close() closes it */
     SourceFrames frames;
     Capture capture;
-    struct SourceWork *work;
+    Stream *stream;
+    Convert *converts[2]; /* one for each image of a Capture */
 } Source;
 
 extern const Key source_keys[];
