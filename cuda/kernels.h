@@ -14,6 +14,7 @@ EXTERN_C_BEGIN
 /* clang-format off */
 #define FOR_EACH_OPERATION(X) \
     X(convert, ConvertKernels) \
+    X(selection, SelectionOps) \
     /* one line each: X(member, type) */
 /* clang-format on */
 
