@@ -1,4 +1,5 @@
-/* Where the parts of a result lie in its one block of memory, on the device and in shared memory. */
+/* Where the parts of a result lie in its one block of memory, on the device and in shared memory.
+ */
 #pragma once
 
 #include "base/image.h"

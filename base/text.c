@@ -42,10 +42,7 @@ char *text_read_file(Arena *arena, const char *path, size_t max_bytes, Error *er
     return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
 }
 
-char *text_next_line(char **rest)
-{
-    return *rest && **rest ? text_trim(strsep(rest, "\n")) : NULL;
-}
+char *text_next_line(char **rest) { return *rest && **rest ? text_trim(strsep(rest, "\n")) : NULL; }
 
 char *text_trim(char *text)
 {

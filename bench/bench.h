@@ -1,4 +1,5 @@
-/* What `saccade bench` gives each suite. A suite is a file here and a line at the end of this one. */
+/* What `saccade bench` gives each suite. A suite is a file here and a line at the end of this one.
+ */
 #pragma once
 
 #include "base/payload.h"
@@ -47,6 +48,11 @@ bool bench_time(Bench *bench, BenchCall *enqueue, void *state, Error *err, const
 /* Reports a figure that the suite measured itself. */
 PRINTF_LIKE(5)
 bool bench_report(Bench *bench, double value, const char *unit, Error *err, const char *name, ...);
+
+/* Sorts the times. */
+double bench_percentile_ms(int64_t *times_ns, int count, int percent);
+/* For a suite that opens more streams. */
+bool bench_keeps_to_its_sms(const Bench *bench, Stream *stream, Error *err);
 
 /* One line for each suite; X(name) stands for `bool bench_name(Bench *, Error *)` in name.c. */
 /* clang-format off */

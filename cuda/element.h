@@ -23,7 +23,10 @@
 ELEMENT_FN int min_int(int a, int b) { return a < b ? a : b; }
 ELEMENT_FN int max_int(int a, int b) { return a > b ? a : b; }
 ELEMENT_FN int abs_int(int a) { return a < 0 ? -a : a; }
-ELEMENT_FN int clamp_int(int value, int low, int high) { return min_int(max_int(value, low), high); }
+ELEMENT_FN int clamp_int(int value, int low, int high)
+{
+    return min_int(max_int(value, low), high);
+}
 ELEMENT_FN int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
 ELEMENT_FN int round_up(int value, int multiple) { return divide_up(value, multiple) * multiple; }
 

@@ -18,7 +18,7 @@ typedef enum WaitStyle { WAIT_SLEEP, WAIT_SPIN } WaitStyle;
 typedef struct Stream {
     const Device *device;
     const struct Kernels *kernels;
-    void *native; /* the cudaStream_t */
+    void *native;                    /* the cudaStream_t */
     size_t device_bytes, host_bytes; /* allocated so far */
     Event *idle;
     struct Cleanup *cleanups;
@@ -64,6 +64,10 @@ bool stream_record(Stream *stream, Event *event, Error *err);
 bool stream_follow(Stream *stream, Event *event, Error *err);
 /* The time between two events that are both done. */
 bool stream_elapsed(Stream *stream, Event *from, Event *to, int64_t *ns, Error *err);
+
+/* Marks a span of the calling thread's time with an NVTX range, for Nsight Systems. */
+void stream_trace_begin(const Stream *stream, const char *name);
+void stream_trace_end(const Stream *stream);
 
 /* Runs a kernel to count the SMs that this stream's work really reaches. */
 bool stream_count_sms(Stream *stream, int *count, Error *err);

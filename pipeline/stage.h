@@ -34,7 +34,7 @@ typedef struct OutputType {
 
 /* An output as it was planned. */
 typedef struct Port {
-    SaccadeLayout layout; /* its format stays SACCADE_NONE if these settings do not produce it */
+    SaccadeLayout layout;   /* its format stays SACCADE_NONE if these settings do not produce it */
     const char *why_absent; /* then: what the user should do to get it */
     /* Which pixels hold a picture at all, as a GREY8 image on the host; NULL if all do. */
     const Image *valid;
@@ -53,6 +53,7 @@ typedef struct StageSetup {
     const char *key_at_fault;
     /* A source sets this if it can wait for the pipeline, so that no frame is dropped. */
     bool lossless;
+    uint64_t frame_count; /* of a replay, for showing progress; 0 if not known */
     const Setting *written;
 } StageSetup;
 

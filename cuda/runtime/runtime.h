@@ -33,6 +33,8 @@ typedef struct Runtime {
     bool (*wait)(Event *event, Error *err);
     bool (*elapsed)(Event *from, Event *to, int64_t *ns, Error *err);
     bool (*count_sms)(Stream *stream, int *count, Error *err);
+    void (*trace_begin)(const char *name);
+    void (*trace_end)(void);
 } Runtime;
 
 extern const Runtime runtime_cpu, runtime_cuda;

@@ -21,11 +21,16 @@ static bool cpu_open(Device *device, const DeviceOptions *options, Error *err)
 static void cpu_close(Device *device) {}
 static bool cpu_bind(const Device *device, Error *err) { return true; }
 static bool cpu_create_stream(Stream *stream, int priority, Error *err) { return true; }
-static bool cpu_create_event(Stream *stream, Event *event, WaitStyle wait, Error *err) { return true; }
+static bool cpu_create_event(Stream *stream, Event *event, WaitStyle wait, Error *err)
+{
+    return true;
+}
 static bool cpu_pin(void *memory, size_t bytes) { return true; }
 static void cpu_unpin(void *memory) {}
 static bool cpu_follow(Stream *stream, Event *event, Error *err) { return true; }
 static bool cpu_wait(Event *event, Error *err) { return true; }
+static void cpu_trace_begin(const char *name) {}
+static void cpu_trace_end(void) {}
 
 static void *cpu_alloc(Stream *stream, size_t bytes, Error *err)
 {
@@ -93,4 +98,6 @@ const Runtime runtime_cpu = {
     .wait = cpu_wait,
     .elapsed = cpu_elapsed,
     .count_sms = cpu_count_sms,
+    .trace_begin = cpu_trace_begin,
+    .trace_end = cpu_trace_end,
 };

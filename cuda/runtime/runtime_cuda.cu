@@ -4,6 +4,7 @@
 #include "cuda/runtime/partition.cuh"
 #include "cuda/runtime/runtime.h"
 
+#include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -44,8 +45,9 @@ static bool find_gpu(Device *device, int index, Error *err)
     int count = 0;
     if (!cuda_ok(cudaGetDeviceCount(&count), "looking for a GPU", err)) {
         if (machine_has_gpu())
-            return error_suffix(err, ". The machine has an NVIDIA GPU: check its driver, its "
-                                     "permissions and CUDA_VISIBLE_DEVICES, or use the backend cpu");
+            return error_suffix(err,
+                                ". The machine has an NVIDIA GPU: check its driver, its "
+                                "permissions and CUDA_VISIBLE_DEVICES, or use the backend cpu");
         device->why_cpu = "there is no NVIDIA GPU";
         return error_runtime(err, "there is no NVIDIA GPU: use the backend cpu or auto");
     }
@@ -124,7 +126,8 @@ static void *cuda_alloc(Stream *stream, size_t bytes, Error *err)
 {
     void *memory = nullptr;
     const cudaError_t status = cudaMalloc(&memory, bytes);
-    return own_memory(stream, status, memory, bytes, [](void *it) { released(cudaFree(it)); }, err);
+    return own_memory(
+        stream, status, memory, bytes, [](void *it) { released(cudaFree(it)); }, err);
 }
 
 static void *cuda_alloc_pinned(Stream *stream, size_t bytes, Error *err)
@@ -220,4 +223,6 @@ const Runtime runtime_cuda = {
     .wait = cuda_wait,
     .elapsed = cuda_elapsed,
     .count_sms = cuda_count_sms,
+    .trace_begin = [](const char *name) { nvtxRangePushA(name); },
+    .trace_end = [] { nvtxRangePop(); },
 };

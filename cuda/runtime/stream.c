@@ -161,6 +161,13 @@ bool stream_elapsed(Stream *stream, Event *from, Event *to, int64_t *ns, Error *
     return runtime(stream)->elapsed(from, to, ns, err);
 }
 
+void stream_trace_begin(const Stream *stream, const char *name)
+{
+    runtime(stream)->trace_begin(name);
+}
+
+void stream_trace_end(const Stream *stream) { runtime(stream)->trace_end(); }
+
 bool stream_count_sms(Stream *stream, int *count, Error *err)
 {
     return runtime(stream)->count_sms(stream, count, err);

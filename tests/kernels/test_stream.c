@@ -6,16 +6,13 @@
 static void copy_an_image(Rig *rig, const void *arguments)
 {
     const Trial *trial = arguments;
-    const Image from = rig_pattern(rig, trial->pattern, trial->width, trial->height, SACCADE_RGB8,
-                                   trial->seed, 0);
+    const Image from =
+        rig_pattern(rig, trial->pattern, trial->width, trial->height, SACCADE_RGB8, trial->seed, 0);
     const Image to = rig_output_image(rig, "copy", trial->width, trial->height, SACCADE_RGB8);
     assert_ok(stream_copy_image(&rig->stream, &to, &from, &err));
 }
 
-static void copies_agree(void **state)
-{
-    assert_twins_agree_on_all_images(copy_an_image, NULL);
-}
+static void copies_agree(void **state) { assert_twins_agree_on_all_images(copy_an_image, NULL); }
 
 static void a_stream_follows_another(void **state)
 {

@@ -64,18 +64,18 @@ typedef struct SaccadeStamp {
 } SaccadeStamp;
 
 typedef struct SaccadePoint {
-    float x, y, z;       /* NaN where depth is unknown */
-    uint8_t r, g, b, a;  /* a is 255 where the colour is known, else 0 */
+    float x, y, z;      /* NaN where depth is unknown */
+    uint8_t r, g, b, a; /* a is 255 where the colour is known, else 0 */
 } SaccadePoint;
 
 enum { SACCADE_ORB_BYTES = 32, SACCADE_SIFT_BYTES = 128 };
 
 typedef struct SaccadeKeypoint {
-    float x, y;      /* in the full-size image */
-    float size;      /* diameter of the described patch, as in OpenCV */
-    float angle;     /* from +x towards +y, in [0, 2 pi) */
-    float response;  /* larger is stronger */
-    uint32_t level;  /* of the pyramid, 0 being the finest */
+    float x, y;     /* in the full-size image */
+    float size;     /* diameter of the described patch, as in OpenCV */
+    float angle;    /* from +x towards +y, in [0, 2 pi) */
+    float response; /* larger is stronger */
+    uint32_t level; /* of the pyramid, 0 being the finest */
     uint32_t reserved[2];
 } SaccadeKeypoint;
 

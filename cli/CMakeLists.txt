@@ -1,0 +1,9 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+saccade_folder(EXCLUDE "^main\\.c$")
+target_link_libraries(saccade_cli PUBLIC saccade_pipeline saccade_bench PkgConfig::JANSSON)
+
+add_executable(saccade main.c)
+target_link_libraries(saccade PRIVATE saccade_cli)
+target_compile_definitions(saccade PRIVATE SACCADE_VERSION="${PROJECT_VERSION}")
+set_target_properties(saccade PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,116 @@
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/load.h"
+#include "cli/service.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+typedef struct Flags {
+    ConfigFlags config;
+    int frames;
+} Flags;
+
+static const Key flags[] = {
+    KEY(Flags, frames, KEY_INT, NULL, "Stop after this many frames from each source", .min = 1,
+        .max = INT_MAX),
+    CONFIG_FLAGS(Flags),
+    {0},
+};
+
+static void print_summary(const Pipeline *pipeline)
+{
+    static const char *const causes[] = {"missed", "damaged", "too slow", "unpaired",
+                                         "at the stop"};
+    int width = (int)sizeof "stage";
+    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
+        const int length = snprintf(NULL, 0, "%s", pipeline_stage(pipeline, i)->setup.name);
+        if (length > width) width = length;
+    }
+    printf("%-*s %9s %8s %8s %11s %11s  dropped\n", width, "stage", "frames", "rate Hz", "work ms",
+           "age p50 ms", "age p99 ms");
+    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
+        const SaccadeStage stage = pipeline_stage_status(pipeline, i, 0);
+        printf("%-*s %9" PRIu64 " %8.1f %8.2f %11.2f %11.2f ", width, stage.name, stage.frames,
+               stage.rate_hz, stage.device_ms, stage.age_p50_ms, stage.age_p99_ms);
+        const char *separator = "";
+        for (int cause = 0; cause < SACCADE_DROP_CAUSES; cause++) {
+            if (!stage.drops[cause]) continue;
+            printf("%s %" PRIu64 " %s", separator, stage.drops[cause], causes[cause]);
+            separator = ",";
+        }
+        puts(*separator ? "" : " 0");
+    }
+}
+
+/* For a replay: on a terminal one line that is rewritten, and in a log a line now and then. */
+static void show_progress(const Pipeline *pipeline, const Flags *given, int seconds)
+{
+    enum { SECONDS_BETWEEN_LOG_LINES = 10 };
+    const StageSetup *source = &pipeline_stage(pipeline, 0)->setup;
+    const bool on_terminal = isatty(STDERR_FILENO);
+    if (!source->lossless || (!on_terminal && seconds % SECONDS_BETWEEN_LOG_LINES)) return;
+    const SaccadeStage stage = pipeline_stage_status(pipeline, 0, 0);
+    uint64_t total = source->frame_count;
+    if (given->frames && (!total || (uint64_t)given->frames < total))
+        total = (uint64_t)given->frames;
+    fprintf(stderr, "saccade: frame %" PRIu64, stage.frames);
+    if (total) fprintf(stderr, " of %" PRIu64, total);
+    fprintf(stderr, ", %.1f a second%s", stage.rate_hz, on_terminal ? "\033[K\r" : "\n");
+}
+
+static void wait_for_the_end(Pipeline *pipeline, const Flags *given)
+{
+    enum { POLL_MS = 100 }; /* a signal may be delivered to another thread than this one */
+    const int64_t start_ns = clock_now_ns();
+    int seconds = 0;
+    service_notify("READY=1");
+    while (!pipeline_wait(pipeline, POLL_MS)) {
+        if (interrupted) pipeline_stop(pipeline);
+        if ((clock_now_ns() - start_ns) / NS_PER_S == seconds) continue;
+        seconds = (int)((clock_now_ns() - start_ns) / NS_PER_S);
+        service_notify("WATCHDOG=1");
+        show_progress(pipeline, given, seconds);
+    }
+    service_notify("STOPPING=1");
+    if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
+}
+
+static bool run_pipeline(Pipeline *pipeline, const char *path, const Flags *given, Error *err)
+{
+    /* Whoever reads our log may go away; the pipeline must not go with them. */
+    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR) return error_errno(err, "cannot ignore SIGPIPE");
+    const Plan *plan = load_pipeline(pipeline, path, &given->config, err);
+    if (!plan || !catch_interrupts(err) ||
+        !pipeline_open(pipeline, &(PipelineOptions){.frames = (uint64_t)given->frames}, err))
+        return false;
+    log_note("'%s' runs on %s", plan->settings.name, pipeline_device(pipeline)->name);
+    if (!pipeline_start(pipeline, err)) return false;
+    wait_for_the_end(pipeline, given);
+    print_summary(pipeline);
+    fflush(stdout); /* before any error; main checks the stream */
+    return pipeline_result(pipeline, err);
+}
+
+static bool run(const Arguments *arguments, Error *err)
+{
+    Pipeline *pipeline = pipeline_new(err);
+    const bool done =
+        pipeline && run_pipeline(pipeline, arguments->operands.items[0], arguments->flags, err);
+    pipeline_free(pipeline);
+    return done;
+}
+
+const Command run_command = {
+    .name = "run",
+    .operands = "CONFIG",
+    .min_operands = 1,
+    .max_operands = 1,
+    .help = "Run a pipeline and publish its results",
+    .flags = flags,
+    .flags_size = sizeof(Flags),
+    .run = run,
+};

@@ -1,0 +1,4 @@
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+
+saccade_folder()
+target_link_libraries(saccade_pipeline PUBLIC saccade_cuda saccade_drivers PRIVATE PkgConfig::YAML)

@@ -1,0 +1,200 @@
+#include "pipeline/graph/inbox.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { NONE = -1 };
+
+bool inbox_init(Inbox *inbox, Meter *meter, Error *err)
+{
+    *inbox = (Inbox){
+        .arrived = PTHREAD_COND_INITIALIZER, .has_room = PTHREAD_COND_INITIALIZER, .meter = meter};
+    /* Stages' threads may differ in real-time priority. */
+    pthread_mutexattr_t attributes;
+    errno = pthread_mutexattr_init(&attributes);
+    if (!errno) errno = pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    if (!errno) errno = pthread_mutex_init(&inbox->lock, &attributes);
+    return !errno || error_errno(err, "cannot make a lock");
+}
+
+void inbox_destroy(Inbox *inbox)
+{
+    pthread_cond_destroy(&inbox->has_room);
+    pthread_cond_destroy(&inbox->arrived);
+    pthread_mutex_destroy(&inbox->lock);
+}
+
+Queue *inbox_add_queue(Inbox *inbox, int source)
+{
+    Queue *queue = &inbox->queues[inbox->queue_count++];
+    *queue = (Queue){.inbox = inbox, .source = source, .counted = true};
+    for (const Queue *earlier = inbox->queues; earlier < queue; earlier++)
+        if (earlier->source == source) queue->counted = false;
+    return queue;
+}
+
+int inbox_depth(const Inbox *inbox) { return inbox->queue_count > 1 ? JOIN_DEPTH : SINGLE_DEPTH; }
+
+static Frame *remove_at(Queue *queue, int index)
+{
+    Frame *frame = queue->frames[index];
+    for (queue->count--; index < queue->count; index++)
+        queue->frames[index] = queue->frames[index + 1];
+    return frame;
+}
+
+static void drop_at(Queue *queue, int index, SaccadeDrop cause)
+{
+    frame_release(remove_at(queue, index));
+    if (queue->counted) queue->inbox->meter->drops[cause]++;
+}
+
+static bool is_chosen(const Inbox *inbox, const Frame *frame)
+{
+    return pace_chose(inbox->pace, frame->stamp.source_ns);
+}
+
+/* How far `frame` of `queue` lies after `first` of the first queue. */
+static int64_t lead_over(const Queue *queue, const Frame *frame, const Frame *first)
+{
+    if (queue->source == queue->inbox->queues[0].source)
+        return (int64_t)(frame->stamp.frame - first->stamp.frame);
+    return frame->stamp.source_ns - first->stamp.source_ns;
+}
+
+static int64_t tolerance_of(const Queue *queue)
+{
+    return queue->source == queue->inbox->queues[0].source ? 0 : queue->inbox->max_skew_ns;
+}
+
+static int find_partner(const Queue *queue, const Frame *first)
+{
+    int nearest = NONE;
+    int64_t limit = tolerance_of(queue) + 1;
+    for (int i = 0; i < queue->count; i++) {
+        const int64_t distance = llabs(lead_over(queue, queue->frames[i], first));
+        if (distance < limit) limit = distance, nearest = i;
+    }
+    return nearest;
+}
+
+/* Fills `picks` with the frames that go with frame `first` of the first queue, if all are there. */
+static bool find_set(const Inbox *inbox, int first, int picks[MAX_INPUTS])
+{
+    picks[0] = first;
+    for (int i = 1; i < inbox->queue_count; i++) {
+        picks[i] = find_partner(&inbox->queues[i], inbox->queues[0].frames[first]);
+        if (picks[i] == NONE) return false;
+    }
+    return true;
+}
+
+/* The oldest set that must not be skipped, or else the newest. */
+static bool choose_set(const Inbox *inbox, int picks[MAX_INPUTS])
+{
+    const Queue *queue = &inbox->queues[0];
+    int newest = NONE;
+    for (int i = 0; i < queue->count; i++) {
+        if (!find_set(inbox, i, picks)) continue;
+        if (inbox->lossless || is_chosen(inbox, queue->frames[i])) return true;
+        newest = i;
+    }
+    return newest != NONE && find_set(inbox, newest, picks);
+}
+
+/* Frames come in order, so one that another queue has already passed will never get a partner. */
+static bool drop_a_passed_frame(Inbox *inbox)
+{
+    Queue *first = &inbox->queues[0];
+    for (Queue *other = first + 1; other < first + inbox->queue_count; other++) {
+        if (!first->count || !other->count) continue;
+        const int64_t lead = lead_over(other, other->frames[0], first->frames[0]);
+        if (llabs(lead) <= tolerance_of(other)) continue;
+        drop_at(lead > 0 ? first : other, 0, SACCADE_DROP_UNPAIRED);
+        return true;
+    }
+    return false;
+}
+
+static bool has_run_dry(const Inbox *inbox)
+{
+    for (int i = 0; i < inbox->queue_count; i++)
+        if (inbox->queues[i].ended && inbox->queues[i].count == 0) return true;
+    return false;
+}
+
+static bool wait_for_set(Inbox *inbox, int picks[MAX_INPUTS])
+{
+    while (!inbox->closed) {
+        while (drop_a_passed_frame(inbox)) pthread_cond_broadcast(&inbox->has_room);
+        if (choose_set(inbox, picks)) return true;
+        if (has_run_dry(inbox)) break;
+        inbox->starved = inbox->queue_count > 1;
+        pthread_cond_wait(&inbox->arrived, &inbox->lock);
+    }
+    return false;
+}
+
+bool inbox_take(Inbox *inbox, Frame *frames[MAX_INPUTS])
+{
+    int picks[MAX_INPUTS] = {0};
+    pthread_mutex_lock(&inbox->lock);
+    const bool found = wait_for_set(inbox, picks);
+    inbox->starved = false;
+    for (int i = 0; found && i < inbox->queue_count; i++) {
+        for (; picks[i] > 0; picks[i]--) drop_at(&inbox->queues[i], 0, SACCADE_DROP_SLOW);
+        frames[i] = remove_at(&inbox->queues[i], 0);
+    }
+    pthread_mutex_unlock(&inbox->lock);
+    pthread_cond_broadcast(&inbox->has_room);
+    return found;
+}
+
+void queue_wait_for_room(Queue *queue)
+{
+    Inbox *inbox = queue->inbox;
+    if (!inbox->lossless) return;
+    pthread_mutex_lock(&inbox->lock);
+    while (queue->count == inbox_depth(inbox)) pthread_cond_wait(&inbox->has_room, &inbox->lock);
+    pthread_mutex_unlock(&inbox->lock);
+}
+
+static int least_wanted(const Queue *queue)
+{
+    for (int i = 0; i < queue->count; i++)
+        if (!is_chosen(queue->inbox, queue->frames[i])) return i;
+    return 0;
+}
+
+void queue_push(Queue *queue, Frame *frame)
+{
+    Inbox *inbox = queue->inbox;
+    frame_hold(frame);
+    pthread_mutex_lock(&inbox->lock);
+    if (queue->count == inbox_depth(inbox))
+        drop_at(queue, least_wanted(queue),
+                inbox->starved ? SACCADE_DROP_UNPAIRED : SACCADE_DROP_SLOW);
+    queue->frames[queue->count++] = frame;
+    if (inbox->closed) drop_at(queue, 0, SACCADE_DROP_STOPPED);
+    pthread_mutex_unlock(&inbox->lock);
+    pthread_cond_signal(&inbox->arrived);
+}
+
+void queue_end(Queue *queue)
+{
+    pthread_mutex_lock(&queue->inbox->lock);
+    queue->ended = true;
+    pthread_mutex_unlock(&queue->inbox->lock);
+    pthread_cond_signal(&queue->inbox->arrived);
+}
+
+void inbox_close(Inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->lock);
+    inbox->closed = true;
+    for (Queue *queue = inbox->queues; queue < inbox->queues + inbox->queue_count; queue++)
+        while (queue->count) drop_at(queue, 0, SACCADE_DROP_STOPPED);
+    pthread_mutex_unlock(&inbox->lock);
+    pthread_cond_signal(&inbox->arrived);
+    pthread_cond_broadcast(&inbox->has_room);
+}
