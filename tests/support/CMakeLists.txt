@@ -1,2 +1,3 @@
 saccade_folder()
 target_link_libraries(saccade_support PUBLIC saccade_cuda PkgConfig::CMOCKA)
+target_compile_definitions(saccade_support PUBLIC SACCADE_BUILD_FOLDER="${PROJECT_BINARY_DIR}")

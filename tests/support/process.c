@@ -1,0 +1,124 @@
+#include "support/process.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { PATIENCE_S = 240, POLL_MS = 2, CANNOT_RUN = 127 };
+
+void use_private_runtime_folder(void)
+{
+    static const char *folder;
+    if (folder) return;
+    folder = test_scratch_path("run");
+    assert_int_equal(mkdir(folder, 0700), 0);
+    assert_int_equal(setenv("SACCADE_RUNTIME_DIR", folder, 1), 0);
+}
+
+static int create(const char *path)
+{
+    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    assert_true(fd >= 0);
+    return fd;
+}
+
+Process process_start_list(const char *const words[])
+{
+    static int count;
+    use_private_runtime_folder();
+    count++;
+    Process process = {.output_path = test_scratch_path("output-%d", count),
+                       .errors_path = test_scratch_path("errors-%d", count)};
+    const int output = create(process.output_path);
+    const int errors = create(process.errors_path);
+    process.pid = fork();
+    assert_true(process.pid >= 0);
+    if (process.pid == 0) {
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+            dup2(errors, STDERR_FILENO) >= 0)
+            execvp(words[0], (char *const *)words);
+        _exit(CANNOT_RUN);
+    }
+    close(output);
+    close(errors);
+    return process;
+}
+
+static char *read_log(const char *path)
+{
+    enum { GROWTH_WHILE_READING = 1 << 16 };
+    static Arena texts;
+    struct stat status;
+    char *text = NULL;
+    assert_int_equal(stat(path, &status), 0);
+    assert_ok(
+        text = text_read_file(&texts, path, (size_t)status.st_size + GROWTH_WHILE_READING, &err));
+    return text;
+}
+
+static void read_logs(Process *process)
+{
+    process->output = read_log(process->output_path);
+    process->errors = read_log(process->errors_path);
+}
+
+static bool has_ended(Process *process)
+{
+    int status = 0;
+    if (!process->pid) return true;
+    const pid_t ended = waitpid(process->pid, &status, WNOHANG);
+    assert_true(ended >= 0);
+    if (!ended) return false;
+    process->pid = 0;
+    process->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return true;
+}
+
+static void pause_or_give_up(Process *process, int64_t start_ns, int pause_ms)
+{
+    clock_sleep_until(clock_now_ns() + pause_ms * NS_PER_MS);
+    if (clock_now_ns() - start_ns < PATIENCE_S * NS_PER_S) return;
+    kill(process->pid, SIGKILL);
+    read_logs(process);
+    test_fail("a process did not get on:\n%s", process->errors);
+}
+
+int process_wait(Process *process)
+{
+    for (const int64_t start_ns = clock_now_ns(); !has_ended(process);)
+        pause_or_give_up(process, start_ns, POLL_MS);
+    read_logs(process);
+    return process->status;
+}
+
+void process_wait_for_text(Process *process, const char *text)
+{
+    for (const int64_t start_ns = clock_now_ns();;
+         pause_or_give_up(process, start_ns, 10 * POLL_MS)) {
+        const bool ended = has_ended(process);
+        read_logs(process);
+        if (strstr(process->output, text) || strstr(process->errors, text)) return;
+        if (ended) test_fail("it ended without saying \"%s\":\n%s", text, process->errors);
+    }
+}
+
+Process process_run_list(const char *const words[])
+{
+    Process process = process_start_list(words);
+    process_wait(&process);
+    return process;
+}
+
+void assert_status(const Process *process, int status)
+{
+    if (process->status != status)
+        test_fail("the status is %d, not %d:\n%s", process->status, status, process->errors);
+}
