@@ -1,0 +1,103 @@
+/* What the files of this folder share.
+ *
+ * Publisher.lock guards slots, leases and cursors, and is never held across a system call. Readers
+ * are woken under Topic.waking instead, so that one which takes over the waker's core delays no
+ * other topic. A topic's list of subscribers changes under both, `waking` being taken first. */
+#pragma once
+
+#include "base/limits.h"
+#include "client/wire.h"
+#include "pipeline/publish/endpoint.h"
+#include "pipeline/publish/publisher.h"
+#include "pipeline/publish/sealed.h"
+
+#include <pthread.h>
+
+typedef struct Slot {
+    WireMessage message; /* its sequence is 0 while the slot is empty or being filled */
+    int leases;
+} Slot;
+
+typedef struct Subscriber {
+    int socket;
+    Sealed memory;
+    WireMailbox *mailbox;
+    bool in_order; /* it gets every frame, not the newest */
+    bool left;     /* it only holds frames */
+    atomic_bool needs_waking;
+    uint32_t outages;
+
+    int topic_count;
+    Topic *topics[WIRE_MAX_TOPICS];
+    uint64_t cursors[WIRE_MAX_TOPICS]; /* in each topic, the last sequence that it was offered */
+
+    uint32_t held; /* a bit for each lease that it has, or is offered */
+    int offered;   /* the lease that was in the mailbox when we last looked, or -1 */
+    Slot *leases[WIRE_MAX_LEASES][WIRE_MAX_TOPICS];
+} Subscriber;
+
+struct Topic {
+    Publisher *publisher;
+    WireTopic wire;
+    SaccadeName alias;
+    bool lossless, lost;
+    Sealed pool;
+    Slot *slots, *claimed;
+    WireMessage last; /* that was committed */
+
+    pthread_mutex_t waking;
+    Subscriber *subscribers[MAX_READERS];
+    int subscriber_count, subscriber_limit;
+    atomic_int readers; /* subscribers that have not left */
+};
+
+struct Publisher {
+    pthread_mutex_t lock;
+    pthread_cond_t progress; /* a subscriber was offered a frame, or went away */
+    int lease_limit;
+    atomic_int readers;
+    Endpoint endpoint;
+    struct Server *server;
+    int topic_count;
+    Topic topics[SACCADE_MAX_TOPICS];
+};
+
+/* topic.c */
+
+/* Lends its owner the priority of a real-time stage that waits for it. */
+bool inheriting_mutex_init(pthread_mutex_t *mutex, Error *err);
+/* Leaves nothing to close if it fails. */
+bool topic_open(Topic *topic, const PublisherSettings *limits, const TopicSettings *settings,
+                Error *err);
+void topic_close(Topic *topic);
+
+/* subscriber.c. The first four are for the serving thread, and take the locks they need. */
+
+/* Its socket, memory, topics and in_order must be set. */
+void subscriber_join(Subscriber *subscriber);
+void subscriber_look(Subscriber *subscriber);
+void subscriber_leave(Subscriber *subscriber);
+/* Takes back all its leases. With an `end` other than 0, tells it that the pipeline is closing. */
+void subscriber_remove(Subscriber *subscriber, uint32_t end);
+
+/* With Publisher.lock held: */
+void subscriber_collect_releases(Subscriber *subscriber);
+void subscriber_offer(Subscriber *subscriber);
+void subscriber_note_outage(Subscriber *subscriber);
+/* Whether it is still owed this message of the topic. */
+bool subscriber_awaits(const Subscriber *subscriber, const Topic *topic, const Slot *slot);
+
+/* Without it: wakes the reader if one of the calls above left news for it. */
+void subscriber_wake(Subscriber *subscriber);
+
+/* greeting.c */
+
+/* Answers a connection's first packet. True if that made it a subscriber. */
+bool greeting_answer(Publisher *publisher, Subscriber *subscriber, const WireHello *hello,
+                     size_t bytes);
+
+/* server.c */
+
+bool server_start(Publisher *publisher, Error *err);
+bool server_healthy(struct Server *server, Error *err);
+void server_stop(struct Server *server, uint32_t end);
