@@ -15,6 +15,9 @@ EXTERN_C_BEGIN
 #define FOR_EACH_OPERATION(X) \
     X(convert, ConvertKernels) \
     X(selection, SelectionOps) \
+    X(match, MatchOps) \
+    X(track, TrackOps) \
+    X(verify, VerifyOps) \
     /* one line each: X(member, type) */
 /* clang-format on */
 

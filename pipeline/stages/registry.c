@@ -4,6 +4,7 @@
 /* clang-format off */
 #define FOR_EACH_STAGE(X) \
     X(synthetic) \
+    X(match) \
     /* end */
 /* clang-format on */
 

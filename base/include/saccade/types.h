@@ -98,14 +98,16 @@ typedef struct SaccadeMatch {
     uint32_t inlier; /* 1 if it agrees with the model */
     uint64_t track;  /* against the previous frame: lasts as long as the point is followed */
     uint32_t age;    /* frames that the track has been matched for */
-    float point[3];  /* left against right: in the left camera's frame; otherwise NaN */
+    float point[3];  /* left against right: in the left eye's frame, z +Inf if too far; else NaN */
 } SaccadeMatch;
 
 typedef struct SaccadeMatches {
     uint32_t count;
     uint32_t inliers;
     uint32_t model_kind;   /* SaccadeModel */
-    float vertical_offset; /* left against right: the typical y2 - y1, in pixels; otherwise NaN */
+    /* Left against right: the median |y2 - y1|, in pixels, of matches found anywhere in the images.
+     * NaN otherwise, or with too few of those. */
+    float vertical_offset;
     double model[9];       /* row-major */
     uint32_t reserved[2];
 } SaccadeMatches;

@@ -1,0 +1,98 @@
+#include "cuda/match/offset.h"
+#include "cuda/match/rules.h"
+
+struct Match {
+    BestTwo *rows;      /* for each of the first set */
+    Neighbour *columns; /* for each of the second set, its nearest in the first */
+};
+
+static Match *create(Stream *stream, const MatchSettings *settings, Error *err)
+{
+    Match *match = stream_alloc_host(stream, sizeof *match, err);
+    if (!match) return NULL;
+    match->rows = stream_alloc(stream, (size_t)settings->first_capacity * sizeof(BestTwo), err);
+    match->columns =
+        stream_alloc(stream, (size_t)settings->second_capacity * sizeof(Neighbour), err);
+    return match->rows && match->columns ? match : NULL;
+}
+
+ELEMENT_FN uint32_t differing_bits(const uint8_t *a, const uint8_t *b)
+{
+    uint32_t bits = 0;
+    for (size_t i = 0; i < SACCADE_ORB_BYTES; i += sizeof(uint64_t)) {
+        uint64_t word_a;
+        uint64_t word_b;
+        memcpy(&word_a, a + i, sizeof word_a);
+        memcpy(&word_b, b + i, sizeof word_b);
+        bits += (uint32_t)__builtin_popcountll(word_a ^ word_b);
+    }
+    return bits;
+}
+
+ELEMENT_FN uint32_t squared_distance(const uint8_t *a, const uint8_t *b)
+{
+    int sum = 0;
+    for (int i = 0; i < SACCADE_SIFT_BYTES; i++) {
+        const int16_t difference = (int16_t)(a[i] - b[i]);
+        sum += difference * difference;
+    }
+    return (uint32_t)sum;
+}
+
+/* Offers every candidate to the feature `row`, and that feature to every candidate. */
+VECTORISED static BestTwo search_row(const MatchRules *rules, const Features *first, int row,
+                                     const Features *second, Neighbour *restrict columns)
+{
+    const size_t bytes = (size_t)first->descriptor_bytes;
+    const uint8_t *own = first->descriptors + (size_t)row * bytes;
+    const uint8_t *other = second->descriptors;
+    const SaccadeKeypoint *places = second->keypoints;
+    const bool windowed = rules->scope != MATCH_ANYWHERE;
+    const Window window = window_of(rules, first->keypoints[row].x, first->keypoints[row].y);
+    const Reach reach = window_reach(rules);
+    const int count = features_count(second);
+    BestTwo two = {NO_NEIGHBOUR, NO_COST};
+    for (int column = 0; column < count; column++, other += bytes) {
+        if (windowed && !in_window(window, reach, places[column].x, places[column].y)) continue;
+        const uint32_t cost =
+            bytes == SACCADE_ORB_BYTES ? differing_bits(own, other) : squared_distance(own, other);
+        if (cost < two.second_cost) best_two_add(&two, neighbour(cost, column));
+        if (cost < neighbour_cost(columns[column])) columns[column] = neighbour(cost, row);
+    }
+    return two;
+}
+
+static bool run(Match *match, const MatchRules *rules, const Features *first,
+                const Features *second, const Matches *out, Error *err)
+{
+    (void)err;
+    const int rows = features_count(first);
+    for (int column = 0; column < features_count(second); column++)
+        match->columns[column] = NO_NEIGHBOUR;
+    for (int row = 0; row < rows; row++)
+        match->rows[row] = search_row(rules, first, row, second, match->columns);
+
+    int count = 0;
+    for (int row = 0; row < rows; row++) {
+        const BestTwo two = match->rows[row];
+        if (!is_distinct(rules, two, first->descriptor_bytes)) continue;
+        if (rules->cross_check && neighbour_index(match->columns[neighbour_index(two.best)]) != row)
+            continue;
+        out->entries[count++] = make_match(rules, first, row, second, two.best);
+    }
+    *out->header = make_matches_header(count);
+    return true;
+}
+
+static bool measure_offset(Match *match, const Matches *sample, const Matches *out, Error *err)
+{
+    (void)match;
+    (void)err;
+    int histogram[OFFSET_BINS] = {0};
+    const int count = (int)sample->header->count;
+    for (int i = 0; i < count; i++) histogram[offset_bin(&sample->entries[i])]++;
+    out->header->vertical_offset = median_offset(histogram, 0, 0, count);
+    return true;
+}
+
+const MatchOps match_cpu = {create, run, measure_offset};

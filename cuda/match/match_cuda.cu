@@ -1,0 +1,215 @@
+#include "cuda/match/offset.h"
+#include "cuda/match/search.cuh"
+
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+
+enum { THREADS = 256 };
+
+using BlockScan = cub::BlockScan<int, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+using BlockReduce = cub::BlockReduce<int, THREADS>;
+
+/* The least cost of `row` with the other candidates in its best one's group. All lanes call this;
+ * those of rows that are not `wanted` load nothing. */
+template <int BYTES, bool WINDOWED>
+static __device__ uint32_t hidden_second(const Problem &problem, int row, int best, bool wanted)
+{
+    constexpr int LANES_EACH = BYTES / CHUNK_BYTES;
+    const int chunk = threadIdx.x % LANES_EACH, count = features_count(&problem.second);
+    const uint4 own = wanted ? chunk_of<BYTES>(problem.first, row, chunk) : uint4{};
+    const float2 place = WINDOWED && wanted ? place_of(problem.first, row) : float2{};
+    const Window window = WINDOWED ? window_of(&problem.rules, place.x, place.y) : Window{};
+    const Reach reach = WINDOWED ? window_reach(&problem.rules) : Reach{};
+    uint32_t least = NO_COST;
+#pragma unroll
+    for (int member = 0; member < GROUP_COLUMNS; member++) {
+        const int column = group_column(best, member);
+        bool rival = wanted && column != best && column < count;
+        const uint4 other = rival ? chunk_of<BYTES>(problem.second, column, chunk) : uint4{};
+        if (WINDOWED) {
+            const float2 at = rival ? place_of(problem.second, column) : float2{};
+            rival &= in_window(window, reach, at.x, at.y);
+        }
+        const uint32_t cost = sum_of_lanes<LANES_EACH>(
+            word_cost<BYTES>(own.x, other.x) + word_cost<BYTES>(own.y, other.y) +
+            word_cost<BYTES>(own.z, other.z) + word_cost<BYTES>(own.w, other.w));
+        if (rival) least = min(least, cost);
+    }
+    return least;
+}
+
+/* judge: matched[row] = whether the row and its nearest column pass the rules.
+ *   grid     enough blocks for the first set's capacity
+ *   lane     16 bytes of a row's descriptor: 2 lanes a row for ORB, 8 for SIFT
+ *   bytes    20 a row, and 16 descriptors for each that nothing else has ruled out */
+template <int BYTES, bool WINDOWED>
+static __global__ void __launch_bounds__(THREADS)
+    judge(const __grid_constant__ Problem problem, uint8_t *matched)
+{
+    constexpr int LANES_EACH = BYTES / CHUNK_BYTES;
+    const int row = (blockIdx.x * THREADS + threadIdx.x) / LANES_EACH;
+    const bool exists = row < problem.first.capacity;
+    const Findings &findings = problem.findings;
+    BestTwo two = {NO_NEIGHBOUR, NO_COST};
+    if (exists) two = {findings.row_best[row], findings.row_second[row]};
+    const int best = neighbour_index(two.best);
+
+    /* What the ratio test would say if the second best were far away is an upper bound. */
+    BestTwo hopeful = {two.best, min(two.second_cost, NO_COST - 1)};
+    bool wanted = is_distinct(&problem.rules, hopeful, BYTES);
+    if (wanted && problem.rules.cross_check)
+        wanted = neighbour_index(findings.column_best[best]) == row;
+    if (__any_sync(ALL_LANES, wanted))
+        two.second_cost =
+            min(two.second_cost, hidden_second<BYTES, WINDOWED>(problem, row, best, wanted));
+    if (exists && threadIdx.x % LANES_EACH == 0)
+        matched[row] = wanted && is_distinct(&problem.rules, two, BYTES);
+}
+
+/* emit: writes the matched rows in order, and clears the findings for the next search.
+ *   grid     256 rows a block; the last block writes the header
+ *   lane     one row; then 8 bytes of the block's entries at a time, as `out` may be uncached
+ *   bytes    56 a match out; each block adds up the flags of all the rows before its own
+ *   barrier  one besides CUB's: the entries, and the count of those before them, are complete */
+static __global__ void __launch_bounds__(THREADS)
+    emit(const __grid_constant__ Problem problem, const uint8_t *matched, Matches out)
+{
+    __shared__ BlockScan::TempStorage scan;
+    __shared__ BlockReduce::TempStorage reduce;
+    __shared__ SaccadeMatch entries[THREADS];
+    __shared__ int start;
+    const int top = blockIdx.x * THREADS, row = top + threadIdx.x;
+    const Findings &findings = problem.findings;
+    const bool exists = row < problem.first.capacity;
+    const int kept = exists ? matched[row] : 0;
+    const Neighbour partner = exists ? findings.row_best[row] : NO_NEIGHBOUR;
+
+    int earlier = 0;
+    for (int i = threadIdx.x; i < top / CHUNK_BYTES; i += THREADS) {
+        const uint4 flags = reinterpret_cast<const uint4 *>(matched)[i];
+        earlier += __popc(flags.x | flags.y << 1 | flags.z << 2 | flags.w << 3);
+    }
+    SaccadeMatch entry;
+    if (kept) entry = make_match(&problem.rules, &problem.first, row, &problem.second, partner);
+    earlier = BlockReduce(reduce).Sum(earlier);
+    if (threadIdx.x == 0) start = earlier;
+    int place = 0, count = 0;
+    BlockScan(scan).ExclusiveSum(kept, place, count);
+    if (kept) entries[place] = entry;
+    __syncthreads();
+
+    auto *words = reinterpret_cast<uint2 *>(out.entries + start);
+    for (int i = threadIdx.x; i < count * int(sizeof entry / sizeof *words); i += THREADS)
+        words[i] = reinterpret_cast<const uint2 *>(entries)[i];
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0)
+        *out.header = make_matches_header(start + count);
+
+    if (exists) {
+        findings.row_best[row] = NO_NEIGHBOUR;
+        findings.row_second[row] = NO_COST;
+    }
+    for (int column = row; column < problem.second.capacity; column += gridDim.x * THREADS)
+        findings.column_best[column] = NO_NEIGHBOUR;
+}
+
+/* find_offset: the median vertical offset of `sample`.
+ *   grid     one block
+ *   lane     every 256th match; then 8 adjacent bins of the shared histogram
+ *   barrier  two besides CUB's: the histogram is zero; it is complete */
+static __global__ void __launch_bounds__(THREADS) find_offset(Matches sample, SaccadeMatches *out)
+{
+    constexpr int BINS_EACH = OFFSET_BINS / THREADS;
+    __shared__ BlockScan::TempStorage scan;
+    __shared__ int histogram[OFFSET_BINS];
+    const int count = sample.header->count, first_bin = threadIdx.x * BINS_EACH;
+    for (int bin = threadIdx.x; bin < OFFSET_BINS; bin += THREADS) histogram[bin] = 0;
+    __syncthreads();
+    for (int i = threadIdx.x; i < count; i += THREADS)
+        atomicAdd(&histogram[offset_bin(&sample.entries[i])], 1);
+    __syncthreads();
+    int inside = 0, below = 0;
+    for (int i = 0; i < BINS_EACH; i++) inside += histogram[first_bin + i];
+    BlockScan(scan).ExclusiveSum(inside, below);
+    if (count == 0 ? threadIdx.x == 0 : holds_median(below, inside, count))
+        out->vertical_offset = median_offset(histogram, first_bin, below, count);
+}
+
+/* The kernels for one kind of descriptor, with or without windows. */
+struct Variant {
+    void (*search)(Problem);
+    void (*judge)(Problem, uint8_t *);
+    int search_blocks, judge_blocks;
+};
+
+struct Match {
+    Stream *stream;
+    Variant anywhere, windowed;
+    Findings findings;
+    uint8_t *matched;
+};
+
+template <int BYTES, bool WINDOWED>
+static bool load_variant(Variant *variant, const Stream *stream, const MatchSettings *settings,
+                         Error *err)
+{
+    int blocks_per_sm = 0;
+    variant->search = search<BYTES, WINDOWED>;
+    variant->judge = judge<BYTES, WINDOWED>;
+    if (!load_kernel(variant->search, 0, err) || !load_kernel(variant->judge, 0, err) ||
+        !cuda_ok(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, variant->search,
+                                                               SEARCH_THREADS, 0),
+                 "sizing the search", err))
+        return false;
+    const int most_tiles = divide_up(settings->first_capacity, TILE_ROWS) *
+                           divide_up(settings->second_capacity, TILE_COLUMNS);
+    variant->search_blocks = min_int(blocks_per_sm * stream->device->sms, most_tiles);
+    variant->judge_blocks = divide_up(settings->first_capacity * (BYTES / CHUNK_BYTES), THREADS);
+    return true;
+}
+
+template <int BYTES> static bool load(Match *match, const MatchSettings *settings, Error *err)
+{
+    return load_variant<BYTES, false>(&match->anywhere, match->stream, settings, err) &&
+           load_variant<BYTES, true>(&match->windowed, match->stream, settings, err) &&
+           load_kernel(emit, 0, err) && load_kernel(find_offset, 0, err);
+}
+
+static Match *create(Stream *stream, const MatchSettings *settings, Error *err)
+{
+    const size_t rows = round_up(settings->first_capacity, CHUNK_BYTES);
+    const size_t columns = round_up(settings->second_capacity, CHUNK_BYTES);
+    const size_t bytes = (rows + columns) * sizeof(Neighbour) + rows * (sizeof(uint32_t) + 1);
+    auto *match = static_cast<Match *>(stream_alloc_host(stream, sizeof(Match), err));
+    auto *block = static_cast<Neighbour *>(stream_alloc(stream, bytes, err));
+    if (!match || !block || !stream_fill(stream, block, 0xff, bytes, err)) return nullptr;
+    match->stream = stream;
+    match->findings = {block, reinterpret_cast<uint32_t *>(block + rows + columns), block + rows};
+    match->matched = reinterpret_cast<uint8_t *>(match->findings.row_second + rows);
+    const bool loaded = settings->format == SACCADE_ORB
+                            ? load<SACCADE_ORB_BYTES>(match, settings, err)
+                            : load<SACCADE_SIFT_BYTES>(match, settings, err);
+    return loaded ? match : nullptr;
+}
+
+static bool run(Match *match, const MatchRules *rules, const Features *first,
+                const Features *second, const Matches *out, Error *err)
+{
+    const Problem problem = {*rules, *first, *second, match->findings};
+    const Variant &variant = rules->scope == MATCH_ANYWHERE ? match->anywhere : match->windowed;
+    const cudaStream_t stream = native(match->stream);
+    variant.search<<<variant.search_blocks, SEARCH_THREADS, 0, stream>>>(problem);
+    if (!launched("search", err)) return false;
+    variant.judge<<<variant.judge_blocks, THREADS, 0, stream>>>(problem, match->matched);
+    if (!launched("judge", err)) return false;
+    emit<<<divide_up(first->capacity, THREADS), THREADS, 0, stream>>>(problem, match->matched,
+                                                                      *out);
+    return launched("emit", err);
+}
+
+static bool measure_offset(Match *match, const Matches *sample, const Matches *out, Error *err)
+{
+    find_offset<<<1, THREADS, 0, native(match->stream)>>>(*sample, out->header);
+    return launched("find_offset", err);
+}
+
+const MatchOps match_cuda = {create, run, measure_offset};

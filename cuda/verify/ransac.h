@@ -1,0 +1,233 @@
+/* RANSAC with local optimisation (Chum, Matas and Kittler, DAGM 2003), scored as in MSAC.
+ *
+ * Samples are tried in batches until one free of outliers has almost surely been drawn. A batch's
+ * best model is refined if it beats all the samples before it. A fundamental matrix is then checked
+ * against the dominant plane (Chum, Werner and Matas, CVPR 2005). Last, a model must have clearly
+ * more inliers than chance would give it, not counting those that lie along one line.
+ *
+ * A back end includes this and defines the functions of team.h. */
+#pragma once
+
+#include "cuda/verify/team.h"
+
+/* What a run leaves for marking inliers, and for a refit. */
+typedef struct Estimate {
+    Scaling scaling;
+    Model model;
+} Estimate;
+
+typedef struct Problem {
+    Team *team;
+    Draw draw;
+    int max_samples;
+    float band_chance; /* that a random pair is within reach of a given epipolar line */
+} Problem;
+
+ELEMENT_FN Intake intake_of(const Matches *matches)
+{
+    const int count = (int)matches->header->count;
+    Intake intake = {matches->entries, count, min_int(count, MOST_PAIRS), count * 618 / 1000};
+    for (;; intake.stride++) {
+        int divisor = count;
+        for (int rest = intake.stride; rest > 0;) {
+            const int next = divisor % rest;
+            divisor = rest;
+            rest = next;
+        }
+        if (divisor <= 1) return intake;
+    }
+}
+
+/* Of a subset's points in one image. */
+typedef struct Spread {
+    float x, y;               /* the mean */
+    float xx, xy, yy;         /* the covariance */
+    float narrowest_variance; /* its smaller eigenvalue */
+} Spread;
+
+ELEMENT_FN Spread spread_of(const Moments *moments, int image)
+{
+    const int x = image ? PLACE_X2 : PLACE_X1;
+    const int y = image ? PLACE_Y2 : PLACE_Y1;
+    const float share = 1 / moments->sums[PLACE_ONE][PLACE_ONE];
+    Spread s;
+    s.x = moments->sums[x][PLACE_ONE] * share;
+    s.y = moments->sums[y][PLACE_ONE] * share;
+    s.xx = moments->sums[x][x] * share - s.x * s.x;
+    s.xy = moments->sums[x][y] * share - s.x * s.y;
+    s.yy = moments->sums[y][y] * share - s.y * s.y;
+    const float gap = (s.xx - s.yy) / 2;
+    const float smaller = (s.xx + s.yy) / 2 - sqrtf(gap * gap + s.xy * s.xy);
+    s.narrowest_variance = smaller > 0 ? smaller : 0;
+    return s;
+}
+
+/* The line that fits the points best, as a matrix whose error is the distance from it. */
+ELEMENT_FN Model line_through(Spread s, int image)
+{
+    const float a = s.xx > s.yy ? s.xy : s.narrowest_variance - s.yy;
+    const float b = s.xx > s.yy ? s.narrowest_variance - s.xx : s.xy;
+    const float across = a == 0 && b == 0 ? 1 : a; /* any line will do through a single point */
+    const Vector line = vector_of(across, b, -across * s.x - b * s.y);
+    const Vector anywhere = vector_of(0, 0, 1);
+    return image ? outer_product(line, anywhere) : outer_product(anywhere, line);
+}
+
+ELEMENT_FN Subset subset_near(Model model, float reach)
+{
+    const Subset subset = {model, zero_model(SACCADE_MODEL_NONE), reach, 0, false};
+    return subset;
+}
+
+/* Loads the pairs, scaled as they need. */
+TEAM_FN Scaling scale_pairs(Problem *problem, const Intake *intake, float max_error)
+{
+    Scaling scaling = {{0, 0, 0, 0}, 1};
+    const Subset all = subset_near(zero_model(SACCADE_MODEL_NONE), 0);
+    team_load(problem->team, intake, &scaling);
+    const Moments moments = team_moments(problem->team, &all);
+    const Spread one = spread_of(&moments, 0);
+    const Spread two = spread_of(&moments, 1);
+    const float variance = (one.xx + one.yy + two.xx + two.yy) / 4;
+    const Pair centre = {one.x, one.y, two.x, two.y};
+    scaling.centre = centre;
+    scaling.scale = variance > 1 ? 1 / sqrtf(variance) : 1;
+    team_load(problem->team, intake, &scaling);
+    problem->draw.reach = max_error * scaling.scale;
+    /* Points spread evenly over a width w have a variance of w^2 / 12. */
+    problem->band_chance = 2 * max_error / sqrtf(12 * two.narrowest_variance);
+    return scaling;
+}
+
+/* The reach starts wide, to draw in the inliers that a rough model misses. */
+TEAM_FN Fit refined(const Problem *problem, Fit start, float widest)
+{
+    enum { STEPS = 4 };
+    const float narrowest = 1.5F;
+    const float reach = problem->draw.reach;
+    Fit fit = start;
+    float width = widest;
+    for (int step = 0; step < STEPS; step++) {
+        fit.model = stepped_model(fit.model,
+                                  team_residual_products(problem->team, &fit.model, width * reach));
+        width = narrowest + (width - narrowest) * 0.35F;
+    }
+    fit.score = team_score(problem->team, &fit.model, reach);
+    return fit.score > start.score ? fit : start;
+}
+
+/* Whether a sample free of outliers has been drawn, but for a chance of e^-7. */
+ELEMENT_FN bool is_enough(const Draw *draw, int samples, int inliers)
+{
+    const float share = (float)inliers / (float)draw->count;
+    float clean = share * share * share * share;
+    if (draw->kind == SACCADE_MODEL_FUNDAMENTAL) clean *= share * share * share;
+    return (float)samples * clean >= 7;
+}
+
+/* Gives up once it would have found a model with `useful_inliers`. */
+TEAM_FN Fit best_fit(const Problem *problem, const Draw *draw, int max_samples, int useful_inliers)
+{
+    Fit best = {zero_model(SACCADE_MODEL_NONE), 0};
+    Score best_sample = 0;
+    for (int samples = 0; samples < max_samples; samples += BATCH_SAMPLES) {
+        if (draw->plane.kind == SACCADE_MODEL_NONE &&
+            is_enough(draw, samples, max_int(inliers_of(best.score), useful_inliers)))
+            break;
+        const Fit found = team_try_batch(problem->team, draw, samples, best_sample);
+        if (found.score <= best_sample) continue;
+        best_sample = found.score;
+        const Fit better = refined(problem, found, 4);
+        if (better.score > best.score) best = better;
+    }
+    return best;
+}
+
+/* Whether the model's inliers away from `other` are more than its freedom and chance explain. */
+TEAM_FN bool beats_chance(const Problem *problem, Model model, Model other, int free_inliers)
+{
+    const float reach = problem->draw.reach;
+    Subset away = {model, other, reach, 2 * reach, false};
+    const float inliers = team_moments(problem->team, &away).sums[PLACE_ONE][PLACE_ONE];
+    const int others =
+        problem->draw.count - inliers_of(team_score(problem->team, &other, 2 * reach));
+    float chance = problem->band_chance;
+    if (model.kind == SACCADE_MODEL_HOMOGRAPHY) chance *= chance;
+    return inliers >= (float)free_inliers + 3 * chance * (float)others;
+}
+
+/* Points on one line, in either image, fit countless models. */
+TEAM_FN bool is_supported(const Problem *problem, Model model)
+{
+    if (model.kind == SACCADE_MODEL_NONE) return false;
+    Subset inliers = subset_near(model, problem->draw.reach);
+    const Moments all = team_moments(problem->team, &inliers);
+    for (int image = 0; image < 2; image++) {
+        /* A few strays pull the first line aside; the second is fitted without them. */
+        const Spread spread = spread_of(&all, image);
+        inliers.other = line_through(spread, image);
+        inliers.other_reach = 2 * sqrtf(spread.narrowest_variance) + inliers.reach;
+        inliers.near_other = true;
+        const Moments core = team_moments(problem->team, &inliers);
+        if (!beats_chance(problem, model, line_through(spread_of(&core, image), image),
+                          model.kind == SACCADE_MODEL_HOMOGRAPHY ? 6 : 15))
+            return false;
+    }
+    return true;
+}
+
+/* The fundamental matrix if the scene shows enough parallax to fix it; otherwise the homography. */
+TEAM_FN Fit epipolar_or_plane(const Problem *problem, Fit epipolar)
+{
+    enum { PARALLAX_SAMPLES = 4 * BATCH_SAMPLES, FREE_INLIERS = 6 };
+    const int most_inliers = inliers_of(epipolar.score) * 3 / 4;
+    Draw draw = problem->draw;
+    draw.kind = SACCADE_MODEL_HOMOGRAPHY;
+    const Fit plane = best_fit(problem, &draw, problem->max_samples, most_inliers);
+    if (inliers_of(plane.score) <= most_inliers) return epipolar;
+
+    draw.kind = SACCADE_MODEL_FUNDAMENTAL;
+    draw.plane = plane.model;
+    const Fit parallax = best_fit(problem, &draw, PARALLAX_SAMPLES, 0);
+    if (parallax.score > epipolar.score) epipolar = parallax;
+    return epipolar.score > 0 && beats_chance(problem, epipolar.model, plane.model, FREE_INLIERS)
+               ? epipolar
+               : plane;
+}
+
+/* With `earlier`, refines that; otherwise searches. */
+TEAM_FN Estimate estimate_model(Team *team, const VerifySettings *settings, const Matches *matches,
+                                const Estimate *earlier)
+{
+    const Model none = zero_model(SACCADE_MODEL_NONE);
+    const Intake intake = intake_of(matches);
+    Problem problem = {team,
+                       {settings->model, none, settings->seed, intake.pair_count, 0},
+                       settings->max_samples,
+                       0};
+    Estimate estimate = {{{0, 0, 0, 0}, 1}, none};
+    if (intake.pair_count == 0) return estimate;
+    if (earlier) {
+        estimate = *earlier;
+        if (estimate.model.kind == SACCADE_MODEL_NONE) return estimate;
+        problem.draw.reach = settings->max_error * estimate.scaling.scale;
+        team_load(team, &intake, &estimate.scaling);
+        const Fit start = {estimate.model, team_score(team, &estimate.model, problem.draw.reach)};
+        estimate.model = refined(&problem, start, 1.5F).model;
+        return estimate;
+    }
+    estimate.scaling = scale_pairs(&problem, &intake, settings->max_error);
+    Fit fit = best_fit(&problem, &problem.draw, problem.max_samples, 0);
+    if (settings->model == SACCADE_MODEL_FUNDAMENTAL) fit = epipolar_or_plane(&problem, fit);
+    if (is_supported(&problem, fit.model)) estimate.model = fit.model;
+    return estimate;
+}
+
+ELEMENT_FN uint32_t mark_inlier(const Estimate *estimate, float max_error, SaccadeMatch *match)
+{
+    const Scaling *scaling = &estimate->scaling;
+    match->inlier =
+        estimate->model.kind != SACCADE_MODEL_NONE &&
+        is_near(&estimate->model, scaled_pair(scaling, match), max_error * scaling->scale);
+    return match->inlier;
+}
