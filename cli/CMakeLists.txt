@@ -1,7 +1,9 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 
 saccade_folder(EXCLUDE "^main\\.c$")
-target_link_libraries(saccade_cli PUBLIC saccade_pipeline saccade_bench PkgConfig::JANSSON)
+target_link_libraries(saccade_cli PUBLIC saccade_pipeline saccade_bench PkgConfig::JANSSON
+                      PRIVATE PkgConfig::ZLIB)
 
 add_executable(saccade main.c)
 target_link_libraries(saccade PRIVATE saccade_cli)

@@ -12,6 +12,7 @@
 #define FOR_EACH_COMMAND(X) \
     X(run) \
     X(check) \
+    X(echo) \
     X(keys) \
     X(stereo) \
     X(features) \
