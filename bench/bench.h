@@ -57,6 +57,7 @@ bool bench_keeps_to_its_sms(const Bench *bench, Stream *stream, Error *err);
 /* One line for each suite; X(name) stands for `bool bench_name(Bench *, Error *)` in name.c. */
 /* clang-format off */
 #define FOR_EACH_SUITE(X) \
+    X(orb) \
     /* end */
 /* clang-format on */
 

@@ -18,6 +18,7 @@ EXTERN_C_BEGIN
     X(match, MatchOps) \
     X(track, TrackOps) \
     X(verify, VerifyOps) \
+    X(orb, OrbOps) \
     /* one line each: X(member, type) */
 /* clang-format on */
 

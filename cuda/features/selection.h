@@ -48,6 +48,18 @@ typedef struct SelectionOps {
     bool (*run)(Selection *selection, Error *err);
 } SelectionOps;
 
+/* Adds to the list, from any number of a kernel's threads or from one CPU thread. Returns where. */
+ELEMENT_FN uint32_t list_candidate(const SelectionLists *lists, Candidate candidate)
+{
+#ifdef __CUDA_ARCH__
+    const uint32_t index = atomicAdd(lists->candidate_count, 1);
+#else
+    const uint32_t index = (*lists->candidate_count)++;
+#endif
+    lists->candidates[index] = candidate;
+    return index;
+}
+
 /* A score for a positive strength: its logarithm, spread over the `octaves` (a power of two, up to
  * 128) doublings that start at `weakest`. */
 ELEMENT_FN uint16_t candidate_score(float strength, float weakest, int octaves)

@@ -5,6 +5,7 @@
 #define FOR_EACH_STAGE(X) \
     X(synthetic) \
     X(match) \
+    X(orb) \
     /* end */
 /* clang-format on */
 

@@ -1,0 +1,136 @@
+/* The `orb` stage: an image in, ORB features out. */
+#include "cuda/orb/orb.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "pipeline/stages/extractor.h"
+
+#include <string.h>
+
+typedef struct OrbStage {
+    Extractor extractor;
+    OrbSettings settings;
+    const char *pattern_path;
+    OrbPattern pattern;
+    const OrbOps *ops;
+    Orb *orb;
+} OrbStage;
+
+static const Key keys[] = {
+    KEY_AT(OrbStage, levels, settings.levels, KEY_INT, "8", "Levels of the pyramid", .min = 1,
+           .max = ORB_MAX_LEVELS),
+    KEY_AT(OrbStage, scale_factor, settings.scale_factor, KEY_REAL, "1.2",
+           "How much smaller each level is than the one before", .min = 1.05, .max = 2),
+    KEY_AT(OrbStage, threshold, settings.threshold, KEY_INT, "7",
+           "The contrast that a corner needs; lower finds more in dim scenes, and more noise",
+           .min = 1, .max = 254, .unit = "grey levels"),
+    KEY_AT(OrbStage, pattern, pattern_path, KEY_PATH, NULL,
+           "Another sampling pattern, to suit a vocabulary: 256 rows of x1 y1 x2 y2"),
+    {0},
+};
+
+enum { PATTERN_NUMBERS = 4 * ORB_TESTS };
+
+/* Patterns are mostly pasted from a C array, so its comments are allowed as well as # ones. */
+static void blank_comments(char *text)
+{
+    for (; *text; text++) {
+        const char *end = text;
+        if (*text == '#' || strncmp(text, "//", 2) == 0) end = text + strcspn(text, "\n");
+        const char *close = strncmp(text, "/*", 2) == 0 ? strstr(text + 2, "*/") : NULL;
+        if (close)
+            end = close + 2;
+        else if (strncmp(text, "/*", 2) == 0)
+            return; /* the parser will point at it */
+        for (char *at = text; at < end; at++)
+            if (*at != '\n') *at = ' ';
+    }
+}
+
+static bool add_number(OrbPattern *pattern, int index, const char *word, Error *err)
+{
+    double value = 0;
+    if (!text_to_real(word, &value) || value < -ORB_PATTERN_REACH || value > ORB_PATTERN_REACH ||
+        value != (int)value)
+        return error_input(err, "\"%.40s\" is not a whole number from -%d to %d", word,
+                           ORB_PATTERN_REACH, ORB_PATTERN_REACH);
+    if (index >= PATTERN_NUMBERS) return true;
+    OrbPoint *point = &pattern->points[index / 2];
+    *(index % 2 ? &point->y : &point->x) = (int8_t)value;
+    if (point->x * point->x + point->y * point->y <= ORB_PATTERN_REACH * (ORB_PATTERN_REACH + 1))
+        return true;
+    return error_input(err,
+                       "the point %d,%d is more than %d pixels from the centre; use a pattern made "
+                       "for a patch of 31",
+                       point->x, point->y, ORB_PATTERN_REACH);
+}
+
+static bool read_pattern(OrbPattern *pattern, const char *path, Arena *arena, Error *err)
+{
+    static const char separators[] = " \t,;{}[]";
+    char *rest = text_read_file(arena, path, MAX_CONFIG_BYTES, err);
+    if (!rest) return false;
+    blank_comments(rest);
+    int count = 0;
+    char *line = NULL;
+    for (int number = 1; (line = text_next_line(&rest)); number++) {
+        char *after = NULL;
+        const char *word = strtok_r(line, separators, &after);
+        if (word && count == 0 && text_same_word(word, "x1")) continue; /* a header row */
+        for (; word; word = strtok_r(NULL, separators, &after))
+            if (!add_number(pattern, count++, word, err))
+                return error_prefix(err, "%s:%d", path, number);
+    }
+    return count == PATTERN_NUMBERS ||
+           error_input(err, "%s: holds %d numbers, but a pattern has %d: %d rows of x1 y1 x2 y2",
+                       path, count, PATTERN_NUMBERS, ORB_TESTS);
+}
+
+static bool plan(void *self, StageSetup *setup, Error *err)
+{
+    OrbStage *stage = self;
+    if (!extractor_plan(&stage->extractor, setup, SACCADE_ORB, err)) return false;
+    const SaccadeLayout *input = &setup->inputs[0]->layout;
+    OrbSettings *settings = &stage->settings;
+    settings->width = (int)input->camera.width;
+    settings->height = (int)input->camera.height;
+    settings->format = (SaccadeFormat)input->format;
+    settings->max_features = stage->extractor.max_features;
+    settings->spread = stage->extractor.spread;
+    settings->mask = stage->extractor.mask;
+    if (!stage->pattern_path) return true;
+    settings->pattern = &stage->pattern;
+    if (read_pattern(&stage->pattern, stage->pattern_path, setup->arena, err)) return true;
+    setup->key_at_fault = "pattern";
+    return false;
+}
+
+static bool open_stage(void *self, StageSetup *setup, Stream *stream, Error *err)
+{
+    (void)setup;
+    OrbStage *stage = self;
+    stage->ops = stream->kernels->orb;
+    stage->orb = stage->ops->create(stream, &stage->settings, err);
+    return stage->orb != NULL;
+}
+
+static bool process(void *self, Work *work, Error *err)
+{
+    OrbStage *stage = self;
+    const Image image = buffer_image(work->inputs[0]);
+    const Features features = buffer_features(work->outputs[0]);
+    return stage->ops->run(stage->orb, &image, &features, err);
+}
+
+const StageType orb_stage = {
+    .name = "orb",
+    .help = "Finds corners at several scales, and describes each in 256 bits",
+    .size = sizeof(OrbStage),
+    .keys = keys,
+    .shared_keys = extractor_keys,
+    .inputs = {{.name = "input", .help = "A grey image", .formats = GREY_FORMATS}},
+    .outputs = {{"features", "Keypoints and their descriptors"}},
+    .plan = plan,
+    .open = open_stage,
+    .process = process,
+};
