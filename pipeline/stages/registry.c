@@ -3,6 +3,7 @@
 /* One line for each type, sources first; X(name) stands for `const StageType name_stage`. */
 /* clang-format off */
 #define FOR_EACH_STAGE(X) \
+    X(v4l2) \
     X(synthetic) \
     X(match) \
     X(orb) \
