@@ -14,6 +14,8 @@ EXTERN_C_BEGIN
 /* clang-format off */
 #define FOR_EACH_OPERATION(X) \
     X(convert, ConvertKernels) \
+    X(remap, RemapKernels) \
+    X(resize, ResizeKernels) \
     X(selection, SelectionOps) \
     X(match, MatchOps) \
     X(track, TrackOps) \

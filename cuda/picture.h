@@ -57,3 +57,20 @@ ELEMENT_FN void store_rgb_quad(const Image *image, int x, int y, const Rgb quad[
     if (x + 2 < image->width)
         store_word(to + 8, pack_bytes(quad[2].b, quad[3].r, quad[3].g, quad[3].b));
 }
+
+/* For any picture; grey is taken from `r`. `format` repeats the image's, as a constant. */
+ELEMENT_FN void store_quad(const Image *image, SaccadeFormat format, int x, int y,
+                           const Rgb quad[QUAD])
+{
+    const int grey[QUAD] = {quad[0].r, quad[1].r, quad[2].r, quad[3].r};
+    if (format == SACCADE_RGB8)
+        store_rgb_quad(image, x, y, quad);
+    else
+        store_grey_quad(image, x, y, grey);
+}
+
+/* Calls `body(format)` with the constant for a picture's format. */
+#define FOR_PICTURE_FORMAT(format, body)                                                           \
+    ((format) == SACCADE_RGB8     ? body(SACCADE_RGB8)                                             \
+     : (format) == SACCADE_GREY16 ? body(SACCADE_GREY16)                                           \
+                                  : body(SACCADE_GREY8))
