@@ -7,6 +7,7 @@
     X(synthetic) \
     X(match) \
     X(orb) \
+    X(convert) \
     /* end */
 /* clang-format on */
 
