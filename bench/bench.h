@@ -40,6 +40,9 @@ bool bench_each_size(Bench *bench, BenchCase *run, const void *arguments, Error 
 /* A rectified GREY8 stereo pair: in pinned host memory, or with `on_device` in device memory. */
 bool bench_pair(Bench *bench, int width, int height, bool on_device, Image pair[2], Error *err);
 
+/* Gives an image that image_describe made its data, in pinned host memory. */
+bool bench_host_image(Bench *bench, Image *image, Error *err);
+
 /* Reports the median wall time of `enqueue` plus a wait for the stream, and the case's memory. */
 typedef bool BenchCall(void *state, Error *err);
 PRINTF_LIKE(5)
@@ -57,7 +60,10 @@ bool bench_keeps_to_its_sms(const Bench *bench, Stream *stream, Error *err);
 /* One line for each suite; X(name) stands for `bool bench_name(Bench *, Error *)` in name.c. */
 /* clang-format off */
 #define FOR_EACH_SUITE(X) \
+    X(convert) \
+    X(depth_camera) \
     X(orb) \
+    X(rectify) \
     /* end */
 /* clang-format on */
 

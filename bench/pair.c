@@ -1,8 +1,11 @@
 /* The pictures that suites time their operations on. */
 #include "bench/bench.h"
 
+#include "cuda/resize/resize.h"
 #include "drivers/image_file.h"
 #include "drivers/synthetic.h"
+
+#include <string.h>
 
 static bool draw_scene(const Image pair[2], Error *err)
 {
@@ -14,17 +17,23 @@ static bool draw_scene(const Image pair[2], Error *err)
     return true;
 }
 
-static bool load_picture(const char *path, const Image *to, Error *err)
+static bool load_picture(Stream *stream, const char *path, const Image *to, Error *err)
 {
-    Image from;
-    if (!image_file_load_grey(&from, path, err)) return false;
-    for (int y = 0; y < to->height; y++)
-        for (int x = 0; x < to->width; x++)
-            IMAGE_ROW(uint8_t, *to, y)
-            [x] =
-                IMAGE_ROW(uint8_t, from, y * from.height / to->height)[x * from.width / to->width];
-    image_free(&from);
-    return true;
+    Image file;
+    if (!image_file_load_grey(&file, path, err)) return false;
+    ResizeSettings settings = {file, *to, FLIP_NONE};
+    settings.from.data = stream_alloc_pinned(stream, image_bytes(&file), err);
+    if (settings.from.data) memcpy(settings.from.data, file.data, image_bytes(&file));
+    image_free(&file);
+    const ResizeKernels *kernels = stream->kernels->resize;
+    Resize *resize = settings.from.data ? kernels->create(stream, &settings, err) : NULL;
+    return resize && kernels->run(resize, &settings.from, to, err) && stream_wait(stream, err);
+}
+
+bool bench_host_image(Bench *bench, Image *image, Error *err)
+{
+    image->data = stream_alloc_pinned(&bench->stream, image_bytes(image), err);
+    return image->data != NULL;
 }
 
 static bool move_to_device(Bench *bench, Image *image, Error *err)
@@ -40,14 +49,16 @@ bool bench_pair(Bench *bench, int width, int height, bool on_device, Image pair[
     const BenchOptions *options = bench->options;
     for (int eye = 0; eye < 2; eye++) {
         pair[eye] = image_describe(width, height, SACCADE_GREY8);
-        pair[eye].data = stream_alloc_pinned(&bench->stream, image_bytes(&pair[eye]), err);
-        if (!pair[eye].data) return false;
+        if (!bench_host_image(bench, &pair[eye], err)) return false;
     }
+    const size_t bytes_before = bench->stream.device_bytes;
     const bool drawn =
         options->left
-            ? load_picture(options->left, &pair[0], err) &&
-                  load_picture(options->right ? options->right : options->left, &pair[1], err)
+            ? load_picture(&bench->stream, options->left, &pair[0], err) &&
+                  load_picture(&bench->stream, options->right ? options->right : options->left,
+                               &pair[1], err)
             : draw_scene(pair, err);
+    bench->input_bytes += bench->stream.device_bytes - bytes_before;
     return drawn && (!on_device || (move_to_device(bench, &pair[0], err) &&
                                     move_to_device(bench, &pair[1], err)));
 }

@@ -13,6 +13,8 @@ EXTERN_C_BEGIN
 
 /* clang-format off */
 #define FOR_EACH_OPERATION(X) \
+    X(align, AlignKernels) \
+    X(cloud, CloudKernels) \
     X(convert, ConvertKernels) \
     X(remap, RemapKernels) \
     X(resize, ResizeKernels) \

@@ -34,10 +34,8 @@ static void sine_and_cosine(double angle, double *sine, double *cosine)
 /* By how much the lens scales a radius (a fisheye: an angle) whose square is s. */
 static double radial_gain(const Lens *lens, double s)
 {
-    const double *k = lens->k;
-    if (lens->model == SACCADE_LENS_EQUIDISTANT)
-        return 1 + s * (k[0] + s * (k[1] + s * (k[2] + s * k[3])));
-    return (1 + s * (k[0] + s * (k[1] + s * k[4]))) / (1 + s * (k[5] + s * (k[6] + s * k[7])));
+    return lens->model == SACCADE_LENS_EQUIDISTANT ? LENS_FISHEYE_GAIN(lens->k, s)
+                                                   : LENS_RADIAL_GAIN(lens->k, s);
 }
 
 static double bent(const Lens *lens, double radius)
@@ -83,8 +81,8 @@ Lens lens_of(const SaccadeCamera *camera)
 static void tangential_shift(const Lens *lens, double a, double b, double shift[2])
 {
     const double s = a * a + b * b;
-    shift[0] = 2 * lens->k[2] * a * b + lens->k[3] * (s + 2 * a * a);
-    shift[1] = 2 * lens->k[3] * a * b + lens->k[2] * (s + 2 * b * b);
+    shift[0] = LENS_SHIFT_X(lens->k, a, b, s);
+    shift[1] = LENS_SHIFT_Y(lens->k, a, b, s);
 }
 
 bool lens_project(const Lens *lens, const double ray[3], double pixel[2])

@@ -11,7 +11,7 @@
  * second time. A Lens knows that radius and refuses them.
  *
  * Only + - * / and square roots are used, so every processor gets the same bits.
- * It is for planning, on the host. */
+ * The functions are for planning, on the host; kernels use the macros, in single precision. */
 #pragma once
 
 #include "base/compiler.h"
@@ -20,6 +20,15 @@
 #include <stdbool.h>
 
 EXTERN_C_BEGIN
+
+/* The formulas above, for either precision. s is r^2, or t^2. */
+#define LENS_RADIAL_GAIN(k, s)                                                                     \
+    ((1 + (s) * ((k)[0] + (s) * ((k)[1] + (s) * (k)[4]))) /                                        \
+     (1 + (s) * ((k)[5] + (s) * ((k)[6] + (s) * (k)[7]))))
+#define LENS_FISHEYE_GAIN(k, s)                                                                    \
+    (1 + (s) * ((k)[0] + (s) * ((k)[1] + (s) * ((k)[2] + (s) * (k)[3]))))
+#define LENS_SHIFT_X(k, a, b, s) (2 * (k)[2] * (a) * (b) + (k)[3] * ((s) + 2 * (a) * (a)))
+#define LENS_SHIFT_Y(k, a, b, s) (2 * (k)[3] * (a) * (b) + (k)[2] * ((s) + 2 * (b) * (b)))
 
 typedef struct Lens {
     SaccadeLens model; /* an unknown one acts as a pinhole */

@@ -18,6 +18,9 @@ ELEMENT_FN int luma_of(Rgb colour)
                  15);
 }
 
+/* From 16 bits to 8: sample / 257, rounded. */
+ELEMENT_FN int sample_to_byte(int sample) { return (sample * 255 + 32895) >> 16; }
+
 ELEMENT_FN void store_word(uint8_t *to, uint32_t word)
 {
 #ifdef __CUDA_ARCH__

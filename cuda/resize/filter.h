@@ -37,9 +37,6 @@ ELEMENT_FN uint32_t line_sample(uint32_t sum, SaccadeFormat format)
     return (sum * (format == SACCADE_GREY16 ? 1 : 257) + WEIGHT_ONE / 2) >> WEIGHT_BITS;
 }
 
-/* sample / 257, rounded. */
-ELEMENT_FN int sample_to_byte(int sample) { return (sample * 255 + 32895) >> 16; }
-
 /* Writes the pixels from (x, y) on. `line` begins with the source's sample `line_start`, and `from`
  * is the source's format. */
 ELEMENT_FN void filter_quad(const Axis *across, const uint16_t *line, int line_start,
