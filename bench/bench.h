@@ -64,6 +64,7 @@ bool bench_keeps_to_its_sms(const Bench *bench, Stream *stream, Error *err);
     X(depth_camera) \
     X(orb) \
     X(rectify) \
+    X(transport) \
     /* end */
 /* clang-format on */
 
