@@ -65,6 +65,7 @@ bool bench_keeps_to_its_sms(const Bench *bench, Stream *stream, Error *err);
     X(orb) \
     X(rectify) \
     X(transport) \
+    X(sift) \
     /* end */
 /* clang-format on */
 

@@ -3,15 +3,22 @@
 #include "drivers/image_file.h"
 #include "drivers/whole_file.h"
 
+#include <string.h>
+
+enum { FORMAT_CSV, FORMAT_COLMAP };
+static const char *const formats[] = {"csv", "colmap", NULL};
+
 typedef struct Flags {
     OneShotFlags shot;
-    int type;
+    int type, format;
 } Flags;
 
 static const Key flags[] = {
     ONE_SHOT_FLAGS(Flags,
                    "The features, as CSV: x,y,size,angle,response,level,descriptor (in hex)"),
     EXTRACTOR_FLAG(Flags),
+    KEY(Flags, format, KEY_CHOICE, "csv",
+        "With colmap, SIFT features are written for COLMAP's feature_importer", .choices = formats),
     {0},
 };
 
@@ -29,6 +36,20 @@ static void write_csv(FILE *to, const Features *features)
             putc_unlocked(digits[*byte & 15], to);
         }
         putc_unlocked('\n', to);
+    }
+}
+
+/* COLMAP has the centre of the top-left pixel at 0.5,0.5, and a scale where we have a diameter. */
+static void write_colmap(FILE *to, const Features *features)
+{
+    fprintf(to, "%u %d\n", features->header->count, features->descriptor_bytes);
+    const uint8_t *byte = features->descriptors;
+    for (uint32_t i = 0; i < features->header->count; i++) {
+        const SaccadeKeypoint point = features->keypoints[i];
+        fprintf(to, "%.3f %.3f %.3f %.5f", point.x + 0.5, point.y + 0.5, point.size / 2,
+                point.angle);
+        for (int k = 0; k < features->descriptor_bytes; k++) fprintf(to, " %u", *byte++);
+        putc('\n', to);
     }
 }
 
@@ -55,13 +76,16 @@ static bool extract(OneShot *shot, Error *err)
         return false;
     const Features found = buffer_features(result);
     const Image image = buffer_image(seen);
-    write_csv(file.stream, &found);
+    (given->format == FORMAT_COLMAP ? write_colmap : write_csv)(file.stream, &found);
     return whole_file_close(&file, true, err) &&
            (!image.data || write_picture(shot, &image, &found, err));
 }
 
 static bool features(const Arguments *arguments, Error *err)
 {
+    const Flags *given = arguments->flags;
+    if (given->format == FORMAT_COLMAP && strcmp(extractor_types[given->type], "sift") != 0)
+        return error_input(err, "--format colmap holds only SIFT features; add --type sift");
     return one_shot(arguments, extract, err);
 }
 

@@ -23,6 +23,7 @@ EXTERN_C_BEGIN
     X(track, TrackOps) \
     X(verify, VerifyOps) \
     X(orb, OrbOps) \
+    X(sift, SiftOps) \
     /* one line each: X(member, type) */
 /* clang-format on */
 

@@ -8,6 +8,7 @@
     X(match) \
     X(orb) \
     X(convert) \
+    X(sift) \
     /* end */
 /* clang-format on */
 

@@ -1,0 +1,50 @@
+/* SIFT: Lowe, "Distinctive image features from scale-invariant keypoints", IJCV 2004, and the
+ * RootSIFT of Arandjelovic and Zisserman, CVPR 2012. The CPU and the GPU give the same bytes.
+ *
+ *   scale_space.h   the Gaussian pyramid and its differences
+ *   extremum.h      which extrema become candidates; features/selection.h chooses among them
+ *   orientation.h   the angles of a chosen keypoint
+ *   descriptor.h    its 128 bytes
+ *
+ * Keypoints and descriptors follow OpenCV's conventions: `size` is twice the scale, `response` is
+ * the contrast for an image in [0, 1], and `level` is the octave. */
+#pragma once
+
+#include "base/payload.h"
+#include "cuda/stream.h"
+
+EXTERN_C_BEGIN
+
+enum { SIFT_MAX_OCTAVES = 10, SIFT_MAX_LEVELS = 6, SIFT_MAX_ORIENTATIONS = 4 };
+#define SIFT_MAX_SIGMA 3.2 /* so that a keypoint's scale fits 16 bits */
+
+typedef struct SiftSettings {
+    int width, height;
+    int max_features;
+    double spread;
+    const Image *mask;         /* GREY8 on the host, 0 where no feature may lie; or NULL */
+    int octaves;               /* at most; 0 for all that fit */
+    int levels;                /* searched in each octave */
+    double sigma;              /* of an octave's first level, in its own pixels; at least 1 */
+    double contrast_threshold; /* on contrast * levels, for an image in [0, 1] */
+    double edge_threshold;     /* the largest ratio of principal curvatures */
+    bool upscale;              /* begin at twice the size */
+    int orientations;          /* the most for one keypoint; 0 for upright */
+    bool root;                 /* RootSIFT instead of the classic descriptor */
+} SiftSettings;
+
+/* The settings that the `sift` stage starts from. */
+SiftSettings sift_default_settings(int width, int height, int max_features);
+
+/* Refuses a sigma and a number of levels that need a wider blur than the kernels have. */
+bool sift_check(const SiftSettings *settings, Error *err);
+
+typedef struct Sift Sift;
+
+typedef struct SiftOps {
+    Sift *(*create)(Stream *stream, const SiftSettings *settings, Error *err);
+    /* `image` is GREY8 or GREY16, and `features` has room for max_features. */
+    bool (*run)(Sift *sift, const Image *image, const Features *features, Error *err);
+} SiftOps;
+
+EXTERN_C_END
