@@ -66,6 +66,7 @@ bool bench_keeps_to_its_sms(const Bench *bench, Stream *stream, Error *err);
     X(rectify) \
     X(transport) \
     X(sift) \
+    X(stereo) \
     /* end */
 /* clang-format on */
 

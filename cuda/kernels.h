@@ -24,6 +24,7 @@ EXTERN_C_BEGIN
     X(verify, VerifyOps) \
     X(orb, OrbOps) \
     X(sift, SiftOps) \
+    X(stereo, StereoKernels) \
     /* one line each: X(member, type) */
 /* clang-format on */
 

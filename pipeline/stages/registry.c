@@ -9,6 +9,7 @@
     X(orb) \
     X(convert) \
     X(sift) \
+    X(stereo) \
     /* end */
 /* clang-format on */
 

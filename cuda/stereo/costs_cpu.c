@@ -1,0 +1,139 @@
+/* The costs on the CPU. The inner loops run over pixels or levels, and vectorise. */
+#include "base/limits.h"
+#include "cuda/stereo/costs.h"
+#include "cuda/stereo/steps.h"
+
+enum { STRIP = 512 }; /* pixels of a row that are worked on together, on the stack */
+
+static void measure_tone(const Workspace *work, const Image *left)
+{
+    for (int row = 0; row < work->rows; row += TONE_ROW_STEP)
+        for (int column = 0; column < work->columns; column++)
+            widen_tone_range(work, left, column, row, work->tone);
+}
+
+/* Fills samples[-REACH .. count + REACH - 1] from column x on. */
+ELEMENT_FN void load_samples(const Image image, int x, int y, int count, int *restrict samples)
+{
+    y = clamp_int(y, 0, image.height - 1);
+    for (int i = 0; i < count; i++) samples[i] = sample_at(&image, x + i, y);
+    for (int i = 0; i < REACH; i++) {
+        samples[-1 - i] = sample_at(&image, max_int(x - 1 - i, 0), y);
+        samples[count + i] = sample_at(&image, min_int(x + count + i, image.width - 1), y);
+    }
+}
+
+ELEMENT_FN void describe_row(Tone tone, int *const rows[WINDOW], int count,
+                             uint8_t *restrict census, uint8_t *restrict slope,
+                             uint8_t *restrict grey)
+{
+    for (int i = 0; i < count; i++) {
+        const int *const around[WINDOW] = {rows[0] + i, rows[1] + i, rows[2] + i, rows[3] + i,
+                                           rows[4] + i};
+        census[i] = census_of(around);
+        slope[i] = slope_of(tone, around);
+        grey[i] = grey_of(tone, around[REACH][0]);
+    }
+}
+
+VECTORISED static void describe_strip(const Workspace *work, const Image *image, EyePlanes eye,
+                                      int x)
+{
+    const Tone tone = tone_of(*work->tone);
+    const int count = min_int(STRIP, image->width - x);
+    int ring[WINDOW][STRIP + 2 * REACH];
+    for (int y = -2 * REACH; y < image->height; y++) {
+        int *rows[WINDOW];
+        for (int i = 0; i < WINDOW; i++) rows[i] = ring[(y + 2 * REACH + i) % WINDOW] + REACH;
+        load_samples(*image, x, y + REACH, count, rows[WINDOW - 1]);
+        if (y < 0) continue;
+        const int at = y * work->plane_pitch + x;
+        describe_row(tone, rows, count, eye.census + at, eye.slope + at, eye.grey + at);
+    }
+}
+
+/* The right pixels that a strip of cells can match, mirrored so that levels run forwards. */
+typedef struct Mirror {
+    uint8_t census[2][STRIP + MAX_DISPARITIES], slope[2][STRIP + MAX_DISPARITIES];
+    uint8_t usable[STRIP + MAX_DISPARITIES];
+} Mirror;
+
+/* Entry i is the pixel at last_x - i. */
+static void fill_mirror(const Workspace work, int row, int last_x, int count,
+                        Mirror *restrict mirror)
+{
+    for (int i = 0; i < count; i++) {
+        for (int v = 0; v < 2; v++) {
+            const int at = plane_index(&work, max_int(last_x - i, 0), row * work.settings.step + v);
+            mirror->census[v][i] = work.eyes[1].census[at];
+            mirror->slope[v][i] = work.eyes[1].slope[at];
+        }
+        mirror->usable[i] = right_is_usable(&work, last_x - i, row) ? UINT8_MAX : 0;
+    }
+}
+
+/* The set bits of each half of a byte, counted in that half. */
+ELEMENT_FN uint8_t count_in_nibbles(uint8_t bits)
+{
+    const uint8_t pairs = (uint8_t)(bits - (uint8_t)((bits >> 1) & 0x55));
+    return (uint8_t)((pairs & 0x33) + (uint8_t)((pairs >> 2) & 0x33));
+}
+
+ELEMENT_FN uint8_t distance(uint8_t a, uint8_t b)
+{
+    const uint8_t larger = a > b ? a : b;
+    const uint8_t smaller = a < b ? a : b;
+    return (uint8_t)(larger - smaller);
+}
+
+/* `at` is the mirror's entry for the cell's left column at level 0. */
+ELEMENT_FN void match_cell(uint32_t census, uint32_t slopes, const Mirror *restrict mirror,
+                           ptrdiff_t at, int levels, uint8_t *restrict costs)
+{
+    for (ptrdiff_t level = 0; level < levels; level++) {
+        uint8_t total = 0;
+        for (int v = 0; v < 2; v++) {
+            uint8_t nibbles = 0;
+            for (int u = 0; u < 2; u++) {
+                const int shift = 8 * (2 * v + u);
+                nibbles += count_in_nibbles((uint8_t)(census >> shift) ^
+                                            mirror->census[v][at + level - u]);
+                total += distance((uint8_t)(slopes >> shift), mirror->slope[v][at + level - u]);
+            }
+            total += (uint8_t)((nibbles & 15) + (nibbles >> 4)) * CENSUS_WEIGHT;
+        }
+        const uint8_t usable = mirror->usable[at + level];
+        costs[level] = (uint8_t)((total >> 1 & usable) | (OUTSIDE_COST & ~usable));
+    }
+}
+
+VECTORISED static void match_strip(const Workspace work, int row, int first_x)
+{
+    const int step = work.settings.step;
+    const int end_x = min_int(first_x + STRIP, work.settings.width);
+    Mirror mirror;
+    fill_mirror(work, row, end_x - work.settings.min_disparity, end_x - first_x + work.levels,
+                &mirror);
+    for (int x = first_x, column = first_x / step; x < end_x; x += step, column++) {
+        const int cell = cell_index(&work, column, row);
+        uint8_t *costs = work.costs + (size_t)cell * (size_t)work.levels;
+        survey_cell(&work, column, row);
+        if (work.left_usable[cell])
+            match_cell(cell_bytes(&work, work.eyes[0].census, x, row * step),
+                       cell_bytes(&work, work.eyes[0].slope, x, row * step), &mirror, end_x - x,
+                       work.levels, costs);
+        else
+            memset(costs, 0, (size_t)work.levels);
+    }
+}
+
+void stereo_costs_cpu(const Workspace *work, const Image *left, const Image *right)
+{
+    measure_tone(work, left);
+    for (int x = 0; x < left->width; x += STRIP) {
+        describe_strip(work, left, work->eyes[0], x);
+        describe_strip(work, right, work->eyes[1], x);
+    }
+    for (int row = 0; row < work->rows; row++)
+        for (int x = 0; x < left->width; x += STRIP) match_strip(*work, row, x);
+}

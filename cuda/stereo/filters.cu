@@ -1,0 +1,206 @@
+/* The filters on the GPU; filters.h has the rules. Each kernel moves 10 to 20 bytes a cell.
+ *
+ * All but the first have one map:
+ *   grid     one block per tile of 32x16 cells
+ *   warp     one row of the tile; a "run" is a stretch of it whose cells are in the same patch
+ *   lane     one cell
+ *
+ * Patches are found by union-find, as in Jaiganesh and Burtscher's ECL-CC (2018). A parent always
+ * has a lower index than its child. The trees' shapes vary from run to run, but the patches do not.
+ */
+#include "cuda/launch.cuh"
+#include "cuda/stereo/filters.h"
+#include "cuda/stereo/steps.h"
+
+static_assert(static_cast<int>(TILE_COLUMNS) == LANES, "a warp is a row of a tile");
+
+/* verify_rows: the left-right check and the other tests of single cells.
+ *   grid     one block per row; its threads stride along the row
+ *   memory   shared: a claim for each right pixel of the row
+ *   barrier  two: the claims are cleared before any is made, and all made before any is read */
+enum { ROW_THREADS = 256 };
+
+static __global__ void verify_rows(const Workspace work)
+{
+    extern __shared__ uint32_t claims[];
+    const int row = blockIdx.x;
+    for (int x = threadIdx.x; x < work.settings.width; x += ROW_THREADS) claims[x] = UINT32_MAX;
+    __syncthreads();
+    for (int column = threadIdx.x; column < work.columns; column += ROW_THREADS) {
+        const Match match = work.matches[cell_index(&work, column, row)];
+        const int x = claimed_x(&work, column, row, match.level);
+        for (int i = 0; x >= 0 && i < work.settings.step; i++)
+            atomicMin(&claims[x + i], match_key(match.sum, match.level));
+    }
+    __syncthreads();
+    for (int column = threadIdx.x; column < work.columns; column += ROW_THREADS)
+        verify_cell(&work, claims, column, row);
+}
+
+struct Place {
+    int column, row, cell;
+    bool inside;
+};
+
+static __device__ Place find_place(const Workspace &work)
+{
+    const int column = blockIdx.x * TILE_COLUMNS + threadIdx.x;
+    const int row = blockIdx.y * TILE_ROWS + threadIdx.y;
+    return {column, row, cell_index(&work, column, row), column < work.columns && row < work.rows};
+}
+
+/* Each lane gets the sum over itself and the lanes before it. */
+static __device__ int running_sum(int value)
+{
+    for (int distance = 1; distance < LANES; distance *= 2) {
+        const int before = __shfl_up_sync(ALL_LANES, value, distance);
+        if (static_cast<int>(threadIdx.x) >= distance) value += before;
+    }
+    return value;
+}
+
+static __device__ TileTally warp_total(TileTally tally)
+{
+    for (int distance = 1; distance < LANES; distance *= 2) {
+        tally.cells += __shfl_xor_sync(ALL_LANES, tally.cells, distance);
+        tally.confidence += __shfl_xor_sync(ALL_LANES, tally.confidence, distance);
+    }
+    return tally;
+}
+
+/* A bit for each lane that starts a run. An unknown cell is a run of its own. */
+static __device__ uint32_t run_starts(int disparity)
+{
+    const int before = __shfl_up_sync(ALL_LANES, disparity, 1);
+    return __ballot_sync(ALL_LANES, threadIdx.x == 0 || !same_patch(disparity, before));
+}
+
+static __device__ int first_lane_of_run(uint32_t starts)
+{
+    return threadIdx.x - __clz(starts << (LANES - 1 - threadIdx.x));
+}
+
+/* smooth_tiles: the estimates, each tile's tally, and a tree for each run.
+ *   barrier  one: the first warp adds up all the warps' tallies */
+static __global__ void smooth_tiles(const Workspace work)
+{
+    __shared__ TileTally row_tallies[TILE_ROWS];
+    const Place at = find_place(work);
+    const Estimate estimate =
+        at.inside ? smooth_cell(&work, at.column, at.row) : Estimate{NO_DISPARITY, 0, 0};
+    const int first_lane = first_lane_of_run(run_starts(estimate.disparity));
+    if (at.inside) {
+        work.estimates[at.cell] = estimate;
+        work.parents[at.cell] = at.cell - threadIdx.x + first_lane;
+        work.evidence[at.cell] = 0;
+    }
+    const int textured = at.inside && is_textured(&work, at.cell);
+    const TileTally of_row = warp_total({textured, textured * estimate.confidence});
+    if (threadIdx.x == 0) row_tallies[threadIdx.y] = of_row;
+    __syncthreads();
+    if (threadIdx.y != 0) return;
+    const TileTally of_tile =
+        warp_total(threadIdx.x < TILE_ROWS ? row_tallies[threadIdx.x] : TileTally{});
+    if (threadIdx.x == 0) work.tallies[blockIdx.y * work.tile_columns + blockIdx.x] = of_tile;
+}
+
+/* Shortens the way as it goes. Others do so too, but whatever they write is also an ancestor. */
+static __device__ int find_root(volatile int *parents, int cell)
+{
+    for (int parent = parents[cell]; parent != cell;) {
+        const int grandparent = parents[parent];
+        if (grandparent != parent) parents[cell] = grandparent;
+        cell = parent;
+        parent = grandparent;
+    }
+    return cell;
+}
+
+static __device__ void unite(int *parents, int a, int b)
+{
+    for (;;) {
+        a = find_root(parents, a);
+        b = find_root(parents, b);
+        const int higher = max(a, b);
+        if (a == b || atomicCAS(&parents[higher], higher, min(a, b)) == higher) return;
+    }
+}
+
+/* join_runs: unites each run with those above it, and with the tile to its left. */
+static __global__ void join_runs(const Workspace work)
+{
+    const Place at = find_place(work);
+    if (!at.inside) return;
+    const auto disparity_at = [&](int u, int v) -> int {
+        if (at.column + u < 0 || at.row + v < 0) return NO_DISPARITY;
+        return work.estimates[cell_index(&work, at.column + u, at.row + v)].disparity;
+    };
+    const int own = disparity_at(0, 0);
+    const int left = disparity_at(-1, 0);
+    const int above = disparity_at(0, -1);
+    const int corner = disparity_at(-1, -1);
+    /* Round a square of four, one link follows from the other three. */
+    const bool square =
+        same_patch(own, left) && same_patch(left, corner) && same_patch(corner, above);
+    if (same_patch(own, above) && !square)
+        unite(work.parents, at.cell, at.cell - work.padded_columns);
+    if (threadIdx.x == 0 && same_patch(own, left)) unite(work.parents, at.cell, at.cell - 1);
+}
+
+/* weigh_patches: the last lane of each run adds the run's evidence to its root.
+ *   barrier  one: the first warp works out the tile's chance margin for all */
+static __global__ void weigh_patches(const Workspace work)
+{
+    __shared__ int chance;
+    if (threadIdx.y == 0) {
+        TileTally region = {};
+        for (int i = threadIdx.x; i < REGION_TILES; i += LANES)
+            add_region_tile(&work, blockIdx.x, blockIdx.y, i, &region);
+        region = warp_total(region);
+        if (threadIdx.x == 0) chance = chance_margin(region);
+    }
+    __syncthreads();
+    const Place at = find_place(work);
+    const int disparity = at.inside ? work.estimates[at.cell].disparity : NO_DISPARITY;
+    const uint32_t starts = run_starts(disparity);
+    const int own = at.inside ? cell_evidence(&work, at.cell, chance) : 0;
+    const int so_far = running_sum(own);
+    const int before_run = __shfl_sync(ALL_LANES, so_far - own, first_lane_of_run(starts));
+    const bool ends_run = threadIdx.x == LANES - 1 || (starts >> threadIdx.x & 2);
+    if (!ends_run || disparity == NO_DISPARITY) return;
+    int64_t *total = &work.evidence[find_root(work.parents, at.cell)];
+    atomicAdd(reinterpret_cast<unsigned long long *>(total), int64_t{so_far - before_run});
+}
+
+/* drop_patches: each cell looks up its patch's evidence. */
+static __global__ void drop_patches(const Workspace work)
+{
+    const Place at = find_place(work);
+    if (!at.inside) return;
+    int root = at.cell;
+    while (work.parents[root] != root) root = work.parents[root];
+    drop_if_weak(&work, at.cell, root);
+}
+
+bool stereo_prepare_filters_cuda(Error *err)
+{
+    return load_kernel(verify_rows, 0, err) && load_kernel(smooth_tiles, 0, err) &&
+           load_kernel(join_runs, 0, err) && load_kernel(weigh_patches, 0, err) &&
+           load_kernel(drop_patches, 0, err);
+}
+
+bool stereo_filters_cuda(const Stereo *stereo, Error *err)
+{
+    const Workspace &work = stereo->work;
+    const cudaStream_t stream = native(stereo->stream);
+    const dim3 tiles(work.tile_columns, work.tile_rows);
+    const dim3 tile(TILE_COLUMNS, TILE_ROWS);
+    verify_rows<<<work.rows, ROW_THREADS, work.settings.width * sizeof(uint32_t), stream>>>(work);
+    smooth_tiles<<<tiles, tile, 0, stream>>>(work);
+    if (work.settings.speckle_filter) {
+        join_runs<<<tiles, tile, 0, stream>>>(work);
+        weigh_patches<<<tiles, tile, 0, stream>>>(work);
+        drop_patches<<<tiles, tile, 0, stream>>>(work);
+    }
+    return launched("stereo's filters", err);
+}

@@ -1,0 +1,30 @@
+#include "cuda/stereo/pixels.h"
+#include "cuda/stereo/steps.h"
+
+static Stereo *create(Stream *stream, const StereoSettings *settings, Error *err)
+{
+    Stereo *stereo = stereo_allocate(stream, settings, err);
+    if (!stereo) return NULL;
+    stereo->path_memory = stream_alloc(stream, stereo_path_bytes_cpu(&stereo->work), err);
+    return stereo->path_memory ? stereo : NULL;
+}
+
+/* By value, so that the compiler knows that no store changes them. */
+VECTORISED static void write_pixels(const Workspace work, const StereoOutputs outputs)
+{
+    for (int y = 0; y < work.settings.height; y++)
+        for (int x = 0; x < work.settings.width; x++) write_pixel(&work, &outputs, x, y);
+}
+
+static bool run(Stereo *stereo, const Image *left, const Image *right, const StereoOutputs *outputs,
+                Error *err)
+{
+    if (!stereo_begin_frame(stereo, left, right, outputs, err)) return false;
+    stereo_costs_cpu(&stereo->work, left, right);
+    stereo_paths_cpu(&stereo->work, stereo->path_memory);
+    stereo_filters_cpu(&stereo->work);
+    write_pixels(stereo->work, *outputs);
+    return true;
+}
+
+const StereoKernels stereo_cpu = {create, run};

@@ -1,0 +1,122 @@
+/* The grid of cells and the buffers that the four steps hand to each other, on either back end.
+ *
+ *     costs    images -> how badly each cell matches at each disparity
+ *     paths    costs -> each cell's best disparity, given its row and its column
+ *     filters  matches -> the estimates that can be trusted
+ *     pixels   estimates -> the outputs, pixel by pixel
+ *
+ * Cell (column, row) is the 2x2 pixels whose top-left one is (column * step, row * step). A "level"
+ * is a disparity counted from min_disparity. */
+#pragma once
+
+#include "cuda/element.h"
+#include "cuda/stereo/stereo.h"
+
+EXTERN_C_BEGIN
+
+enum {
+    LEVEL_BLOCK = 16, /* levels are searched in whole blocks */
+    LEVEL_BITS = 9,
+    COLUMN_ALIGN = 16,
+    ROW_ALIGN = 8,
+    TILE_COLUMNS = 32,
+    TILE_ROWS = 16,
+    SUBPIXELS = 16, /* to a pixel, in a cell's disparity */
+    NO_DISPARITY = INT16_MIN,
+};
+
+/* What the costs are made of: three bytes for each pixel, in planes of `plane_pitch`. */
+typedef struct EyePlanes {
+    uint8_t *census, *slope, *grey;
+} EyePlanes;
+
+/* The left image's darkest and brightest cell. Both are kept as minima, so one fill resets them. */
+typedef struct ToneRange {
+    uint32_t darkest, brightest_inverted;
+} ToneRange;
+
+/* How a cell of the left image looks. */
+typedef struct Look {
+    uint8_t grey, texture;
+} Look;
+
+/* A cell's cheapest level. */
+typedef struct __attribute__((aligned(8))) Match {
+    int16_t disparity; /* in subpixels */
+    uint16_t level;
+    uint16_t sum;    /* of its cost and the four paths' messages */
+    uint16_t margin; /* up to the least sum that is two levels or more away */
+} Match;
+
+typedef struct __attribute__((aligned(4))) Estimate {
+    int16_t disparity; /* in subpixels, or NO_DISPARITY */
+    uint8_t confidence;
+    uint8_t grey; /* as in Look: the last step wants all three together */
+} Estimate;
+
+/* Over the textured cells of a tile. */
+typedef struct TileTally {
+    int cells, confidence;
+} TileTally;
+
+/* Kernels take this by value. Per-cell arrays are [padded_rows][padded_columns] unless noted. The
+ * padding cells cost the same at every level, so they sway no path. */
+typedef struct Workspace {
+    StereoSettings settings;
+    int columns, rows, padded_columns, padded_rows;
+    int tile_columns, tile_rows;
+    int levels; /* settings.disparities, up to a whole block */
+    int plane_pitch;
+
+    /* Whether a cell sees only real picture; and [rows][width], a cell at each right pixel. */
+    const uint8_t *left_usable, *right_usable;
+
+    ToneRange *tone;
+    EyePlanes eyes[2];
+    Look *looks;
+    /* P2 between a cell and the one before it: in its row, and [column][row] in its column. */
+    uint8_t *row_jumps, *column_jumps;
+    uint8_t *costs; /* `levels` bytes a cell */
+    Match *matches;
+    Estimate *verified, *estimates;
+    TileTally *tallies;
+    int *parents;      /* a forest whose trees are the patches */
+    int64_t *evidence; /* of each patch, at its root */
+} Workspace;
+
+struct Stereo {
+    Stream *stream;
+    Workspace work;
+    void *path_memory; /* each back end lays out its own */
+};
+
+/* Checks the settings, and allocates all but path_memory. */
+Stereo *stereo_allocate(Stream *stream, const StereoSettings *settings, Error *err);
+/* Checks the images against the settings, and clears what a frame accumulates into. */
+bool stereo_begin_frame(Stereo *stereo, const Image *left, const Image *right,
+                        const StereoOutputs *outputs, Error *err);
+
+ELEMENT_FN int cell_index(const Workspace *work, int column, int row)
+{
+    return row * work->padded_columns + column;
+}
+
+ELEMENT_FN size_t volume_cells(const Workspace *work)
+{
+    return (size_t)work->padded_columns * (size_t)work->padded_rows;
+}
+
+/* Past its right and bottom edges a plane repeats its last pixel. */
+ELEMENT_FN int plane_index(const Workspace *work, int x, int y)
+{
+    return min_int(y, work->settings.height - 1) * work->plane_pitch +
+           min_int(x, work->settings.width - 1);
+}
+
+ELEMENT_FN bool right_is_usable(const Workspace *work, int x, int row)
+{
+    const int width = work->settings.width;
+    return x >= 0 && x < width && work->right_usable[row * width + x];
+}
+
+EXTERN_C_END
