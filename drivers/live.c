@@ -1,17 +1,24 @@
 #include "drivers/live.h"
 
 #include "base/clock.h"
+#include "base/log.h"
+
+#include <string.h>
 
 enum { RETRY_MS = 250 };
 
 static CaptureStatus lose(Live *live, Error *err)
 {
     error_format_prefix(err, "%s", live->name);
+    const bool final = err->kind == ERROR_INPUT && !live->has_worked;
+    /* The caller announces the loss, but would not know when its cause changes. */
+    if (!final && live->loss.kind != ERROR_NONE && strcmp(live->loss.text, err->text) != 0)
+        log_note("%s", err->text);
     live->loss = *err;
     live->methods->disconnect(live);
     live->connected = false;
     live->retry_ns = clock_now_ns() + RETRY_MS * NS_PER_MS;
-    return err->kind == ERROR_INPUT && !live->has_worked ? CAPTURE_FAILED : CAPTURE_LOST;
+    return final ? CAPTURE_FAILED : CAPTURE_LOST;
 }
 
 static CaptureStatus still_nothing(const Live *live, Error *err)

@@ -4,6 +4,7 @@
 /* clang-format off */
 #define FOR_EACH_STAGE(X) \
     X(v4l2) \
+    X(gstreamer) \
     X(synthetic) \
     X(match) \
     X(orb) \

@@ -1,5 +1,6 @@
 #include "pipeline/stages/source.h"
 
+const char *const source_pace_names[] = {"fastest", "recorded", NULL};
 static const char *const grey_bits_names[] = {"8", "16", NULL};
 
 const Key source_keys[] = {

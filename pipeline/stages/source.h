@@ -36,6 +36,14 @@ typedef struct Source {
 
 extern const Key source_keys[];
 
+/* For a type that replays files: the key `pace`, for a member of that name. */
+typedef enum SourcePace { PACE_FASTEST, PACE_RECORDED } SourcePace;
+extern const char *const source_pace_names[];
+#define SOURCE_PACE_KEY(settings)                                                                  \
+    KEY(settings, pace, KEY_CHOICE, "fastest",                                                     \
+        "Of files: wait for the pipeline and drop nothing, or keep time as a camera does",         \
+        .choices = source_pace_names)
+
 /* Describes the ports, with uncalibrated cameras; a type that knows better then fills those in. */
 bool source_plan(Source *source, StageSetup *setup, const SourceFrames *frames, Error *err);
 bool source_open(Source *source, StageSetup *setup, Stream *stream, Error *err);

@@ -1,0 +1,199 @@
+#include "drivers/gstreamer/launch.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool start_gstreamer(Error *err)
+{
+    g_autoptr(GError) error = NULL;
+    return gst_init_check(NULL, NULL, &error) ||
+           error_runtime(err, "GStreamer cannot start: %s", error->message);
+}
+
+bool gstreamer_version(char *text, size_t size, Error *err)
+{
+    if (!start_gstreamer(err)) return false;
+    g_autofree char *version = gst_version_string();
+    snprintf(text, size, "%s", version);
+    return true;
+}
+
+bool gstreamer_has_element(const char *name)
+{
+    if (!start_gstreamer(&(Error){0})) return false;
+    g_autoptr(GstElementFactory) factory = gst_element_factory_find(name);
+    return factory != NULL;
+}
+
+/* The text between its links. Caps lose the quotes that a shell needed round them. */
+static GStrv split_links(const char *text)
+{
+    GStrv parts = g_strsplit(text, "!", -1);
+    for (char **part = parts; *part; part++) {
+        char *first = *part + strspn(*part, " \t\n");
+        const bool quoted = *first == '\'' || *first == '"';
+        char *last = quoted && strchr(first, '/') ? strchr(first + 1, *first) : NULL;
+        if (last) *first = *last = ' ';
+    }
+    return parts;
+}
+
+static char *complete_text(const char *text)
+{
+    g_auto(GStrv) parts = split_links(text);
+    g_autofree char *joined = g_strjoinv("!", parts);
+    const bool has_sink = g_regex_match_simple("!\\s*appsink(\\s|$)", joined, 0, 0);
+    return g_strconcat(joined, has_sink ? "" : " ! appsink", NULL);
+}
+
+static bool is_a(GstElement *element, const char *name)
+{
+    GstElementFactory *factory = gst_element_get_factory(element);
+    return factory && strcmp(GST_OBJECT_NAME(factory), name) == 0;
+}
+
+static bool has_property(GstElement *element, const char *name, GType type)
+{
+    const GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), name);
+    return spec && spec->value_type == type;
+}
+
+static bool locate_file(GstElement *source, const char *folder, Error *err)
+{
+    g_autofree char *location = NULL;
+    g_object_get(source, "location", &location, NULL);
+    if (!location) return error_input(err, "%s needs a location=", GST_OBJECT_NAME(source));
+    g_autofree char *path = g_strconcat(location[0] == '/' ? "" : folder, location, NULL);
+    g_object_set(source, "location", path, NULL);
+    return !is_a(source, "filesrc") || access(path, R_OK) == 0 ||
+           error_input_errno(err, "cannot read %s", path);
+}
+
+static bool study_source(Launch *launch, GstElement *source, const char *folder, Error *err)
+{
+    int buffers = -1;
+    if (has_property(source, "num-buffers", G_TYPE_INT))
+        g_object_get(source, "num-buffers", &buffers, NULL);
+    launch->counted |= buffers >= 0;
+    if (is_a(source, "filesrc") || is_a(source, "multifilesrc") || is_a(source, "splitfilesrc") ||
+        is_a(source, "splitmuxsrc") || is_a(source, "imagesequencesrc"))
+        return locate_file(source, folder, err);
+
+    g_autofree char *uri = NULL;
+    gboolean live = TRUE;
+    if (is_a(source, "videotestsrc")) g_object_get(source, "is-live", &live, NULL);
+    if (has_property(source, "uri", G_TYPE_STRING)) g_object_get(source, "uri", &uri, NULL);
+    launch->can_wait &= !live || (uri && gst_uri_has_protocol(uri, "file"));
+    return true;
+}
+
+static bool study_bin(Launch *launch, GstBin *bin, const char *folder, int *sources, Error *err)
+{
+    for (const GList *child = GST_BIN_CHILDREN(bin); child; child = child->next) {
+        GstElement *element = child->data;
+        if (GST_IS_APP_SINK(element)) {
+            if (launch->sink) return error_input(err, "the pipeline may have only one appsink");
+            launch->sink = GST_APP_SINK(element);
+        } else if (is_a(element, "bin")) {
+            if (!study_bin(launch, GST_BIN(element), folder, sources, err)) return false;
+        } else if (GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SOURCE)) {
+            ++*sources;
+            if (!study_source(launch, element, folder, err)) return false;
+        }
+    }
+    return true;
+}
+
+/* NVIDIA's elements may be missing here, so that a robot's config can be checked on a laptop. */
+static bool check_missing(Launch *launch, GStrv missing, Error *err)
+{
+    for (char **name = missing; *name; name++) {
+        if (gstreamer_has_element(*name)) continue; /* listed because of a bad property */
+        if (!g_str_has_prefix(*name, "nv"))
+            return error_input(err,
+                               "GStreamer has no element \"%s\": check the name with "
+                               "gst-inspect-1.0, or install its gstreamer1.0-* package",
+                               *name);
+        if (!launch->lacking[0]) snprintf(launch->lacking, sizeof launch->lacking, "%s", *name);
+    }
+    return true;
+}
+
+bool launch_parse(Launch *launch, const GstreamerSettings *settings, Error *err)
+{
+    *launch = (Launch){.can_wait = true};
+    if (!start_gstreamer(err)) return false;
+    g_autofree char *text = complete_text(settings->pipeline);
+    g_autoptr(GstParseContext) context = gst_parse_context_new();
+    g_autoptr(GError) error = NULL;
+    launch->pipeline = gst_parse_launch_full(text, context, GST_PARSE_FLAG_NONE, &error);
+    if (launch->pipeline) gst_object_ref_sink(launch->pipeline);
+    g_auto(GStrv) missing = gst_parse_context_get_missing_elements(context);
+    if (missing && !check_missing(launch, missing, err)) return false;
+    if (error && !launch->lacking[0])
+        return error_input(err, "the pipeline is wrong: %s%s", error->message,
+                           error->code == GST_PARSE_ERROR_LINK && strstr(error->message, "appsink")
+                               ? "; leave out the sink at its end"
+                               : "");
+    int sources = 0;
+    if (GST_IS_PIPELINE(launch->pipeline) &&
+        !study_bin(launch, GST_BIN(launch->pipeline), settings->folder, &sources, err))
+        return false;
+    launch->can_wait &= sources > 0;
+    return launch->lacking[0] || (sources > 0 && launch->sink) ||
+           error_input(err, "the pipeline needs a source, such as v4l2src, rtspsrc or filesrc");
+}
+
+void launch_free(Launch *launch)
+{
+    if (launch->pipeline) {
+        gst_element_set_state(launch->pipeline, GST_STATE_NULL); /* which cannot fail */
+        gst_object_unref(launch->pipeline);
+    }
+    *launch = (Launch){0};
+}
+
+/* NULL if this part of the text is no caps. */
+static GstCaps *caps_in(char *part)
+{
+    g_strstrip(part);
+    char *property = g_str_has_prefix(part, "capsfilter") ? strstr(part, "caps=") : NULL;
+    if (property) part = g_strchug(g_strdelimit(property + strlen("caps="), "\"", ' '));
+    if (!g_str_has_prefix(part, "video/") && !g_str_has_prefix(part, "image/")) return NULL;
+    return gst_caps_from_string(part);
+}
+
+static bool read_caps(const char *text, GstreamerOutline *outline, Error *err)
+{
+    g_auto(GStrv) parts = split_links(text);
+    bool ends_in_nvmm = false;
+    for (char **part = parts; *part; part++) {
+        g_autoptr(GstCaps) caps = caps_in(*part);
+        if (!caps || gst_caps_get_size(caps) == 0) {
+            ends_in_nvmm &= g_str_has_prefix(*part, "appsink") || g_str_has_prefix(*part, "queue");
+            continue;
+        }
+        ends_in_nvmm = gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:NVMM");
+        const GstStructure *fields = gst_caps_get_structure(caps, 0);
+        int width, height;
+        if (gst_structure_get_int(fields, "width", &width) &&
+            gst_structure_get_int(fields, "height", &height)) {
+            outline->width = width;
+            outline->height = height;
+        }
+    }
+    return !ends_in_nvmm || error_input(err, NVMM_ADVICE);
+}
+
+bool gstreamer_outline(const GstreamerSettings *settings, GstreamerOutline *outline, Error *err)
+{
+    *outline = (GstreamerOutline){0};
+    if (!start_gstreamer(err) || !read_caps(settings->pipeline, outline, err)) return false;
+    Launch launch;
+    const bool parsed = launch_parse(&launch, settings, err);
+    outline->can_wait = launch.can_wait;
+    memcpy(outline->lacking, launch.lacking, sizeof outline->lacking);
+    launch_free(&launch);
+    return parsed;
+}
