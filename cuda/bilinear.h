@@ -34,6 +34,22 @@ ELEMENT_FN Blend blend_at(Spot spot, int width, int height)
     return blend;
 }
 
+/* Whether quick_blend_at will do. */
+ELEMENT_FN bool spot_clear_of_border(Spot spot, int width, int height)
+{
+    return (uint32_t)spot.x + 128 < (uint32_t)(width - 1) * SPOT_ONE &&
+           (uint32_t)spot.y + 128 < (uint32_t)(height - 1) * SPOT_ONE;
+}
+
+/* Gives the same value as blend_at. */
+ELEMENT_FN Blend quick_blend_at(Spot spot)
+{
+    const uint32_t x = (uint32_t)spot.x + 128;
+    const uint32_t y = (uint32_t)spot.y + 128;
+    const Blend blend = {(int)(x >> SPOT_BITS), (int)(y >> SPOT_BITS), x >> 8 & 255, y >> 8 & 255};
+    return blend;
+}
+
 ELEMENT_FN int blend_samples(Blend blend, uint32_t a, uint32_t b, uint32_t c, uint32_t d)
 {
     const uint32_t top = a * (256 - blend.right) + b * blend.right;
@@ -43,9 +59,8 @@ ELEMENT_FN int blend_samples(Blend blend, uint32_t a, uint32_t b, uint32_t c, ui
 
 /* Grey comes in `r`. `format` repeats the image's, as a constant. In a picture one pixel wide, the
  * pixel to the right is padding and weighs nothing. */
-ELEMENT_FN Rgb picture_at(const Image *image, SaccadeFormat format, Spot spot)
+ELEMENT_FN Rgb picture_at(const Image *image, SaccadeFormat format, Blend blend)
 {
-    const Blend blend = blend_at(spot, image->width, image->height);
     const uint32_t pixel_bytes = format == SACCADE_RGB8 ? 3 : format == SACCADE_GREY16 ? 2 : 1;
     const uint32_t pitch = (uint32_t)image->pitch;
     const uint32_t offset = (uint32_t)blend.y * pitch + (uint32_t)blend.x * pixel_bytes;

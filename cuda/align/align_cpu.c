@@ -5,7 +5,8 @@ VECTORISED static void align_images(Align align, AlignImages images)
 {
     memset(align.z_buffer.data, Z_EMPTY_BYTE, image_bytes(&align.z_buffer));
     for (int y = 0; y < images.depth.height; y++)
-        for (int x = 0; x < images.depth.width; x++) draw_patch(&align, &images.depth, x, y);
+        for (int x = 0; x < images.depth.width; x++)
+            draw_patch(&align, x, y, depth_at(&align.depth, &images.depth, x, y));
     const Image *depth = &images.aligned_depth;
     for (int y = 0; depth->data && y < depth->height; y++)
         for (int x = 0; x < depth->width; x += QUAD) resolve_quad(&align, depth, x, y);

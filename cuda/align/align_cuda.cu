@@ -23,12 +23,26 @@ static __forceinline__ __device__ void for_each_unit(const Image &image, int uni
     for (int y = blockIdx.y * WARPS * ROWS_EACH + threadIdx.y; y < end; y += WARPS) body(x, y);
 }
 
+/* Lets the compiler drop the lens models, for the usual rig in which neither camera distorts. */
+template <bool PINHOLES> static __forceinline__ __device__ Align specialised(Align align)
+{
+    if (PINHOLES) {
+        align.depth.rays = nullptr;
+        align.color.model = SACCADE_LENS_PINHOLE;
+    }
+    return align;
+}
+
 /* draw_patches: z_buffer = the nearest depth that lands on each colour pixel.
  *   bytes    the depth once; the z-buffer through L2, where a warp's atomics fall on a few lines.
  *            A minimum does not depend on the order, so the result is always the same. */
-static __global__ void __launch_bounds__(THREADS) draw_patches(Align align, Image depth)
+template <bool PINHOLES>
+static __global__ void __launch_bounds__(THREADS) draw_patches(Align any, Image depth)
 {
-    for_each_unit(depth, 1, [&](int x, int y) { draw_patch(&align, &depth, x, y); });
+    const Align align = specialised<PINHOLES>(any);
+    for_each_unit(depth, 1, [&](int x, int y) {
+        draw_patch(&align, x, y, depth_at(&align.depth, &depth, x, y));
+    });
 }
 
 /* resolve_depth: aligned = the z-buffer, in the depth's format.
@@ -40,22 +54,39 @@ static __global__ void __launch_bounds__(THREADS) resolve_depth(Align align, Ima
 
 /* gather_color: aligned_color = the colour of each depth pixel that the colour camera sees.
  *   bytes    the depth, the z-buffer, the picture and the result, about once each */
-template <SaccadeFormat FORMAT>
-static __global__ void __launch_bounds__(THREADS) gather_color(Align align, AlignImages images)
+template <bool PINHOLES, SaccadeFormat FORMAT>
+static __global__ void __launch_bounds__(THREADS) gather_color(Align any, AlignImages images)
 {
+    const Align align = specialised<PINHOLES>(any);
     for_each_unit(images.depth, QUAD,
                   [&](int x, int y) { color_quad(&align, &images, FORMAT, x, y); });
 }
 
-#define GATHER_COLOR(format) gather_color<format>
+static bool has_pinholes(const Align *align)
+{
+    return !align->depth.rays && align->color.model == SACCADE_LENS_PINHOLE;
+}
+
+static auto draw_kernel(const Align *align)
+{
+    return has_pinholes(align) ? draw_patches<true> : draw_patches<false>;
+}
+
+static auto gather_kernel(const Align *align, SaccadeFormat color)
+{
+#define GATHER(format)                                                                             \
+    (has_pinholes(align) ? gather_color<true, format> : gather_color<false, format>)
+    return FOR_PICTURE_FORMAT(color, GATHER);
+}
 
 static Align *create(Stream *stream, const AlignSettings *settings, Error *err)
 {
+    Align *align = align_create(stream, settings, err);
+    if (!align) return nullptr;
     for (const SaccadeFormat format : {SACCADE_GREY8, SACCADE_GREY16, SACCADE_RGB8})
-        if (!load_kernel(FOR_PICTURE_FORMAT(format, GATHER_COLOR), 0, err)) return nullptr;
-    return load_kernel(draw_patches, 0, err) && load_kernel(resolve_depth, 0, err)
-               ? align_create(stream, settings, err)
-               : nullptr;
+        if (!load_kernel(gather_kernel(align, format), 0, err)) return nullptr;
+    return load_kernel(draw_kernel(align), 0, err) && load_kernel(resolve_depth, 0, err) ? align
+                                                                                         : nullptr;
 }
 
 static bool run(Align *align, const AlignImages *images, Error *err)
@@ -65,7 +96,8 @@ static bool run(Align *align, const AlignImages *images, Error *err)
     if (!stream_fill(align->stream, align->z_buffer.data, Z_EMPTY_BYTE,
                      image_bytes(&align->z_buffer), err))
         return false;
-    draw_patches<<<grid_for(images->depth, 1), block, 0, stream>>>(*align, images->depth);
+    const auto draw = draw_kernel(align);
+    draw<<<grid_for(images->depth, 1), block, 0, stream>>>(*align, images->depth);
     if (!launched("draw_patches", err)) return false;
     if (images->aligned_depth.data) {
         resolve_depth<<<grid_for(images->aligned_depth, QUAD), block, 0, stream>>>(
@@ -73,7 +105,7 @@ static bool run(Align *align, const AlignImages *images, Error *err)
         if (!launched("resolve_depth", err)) return false;
     }
     if (!images->aligned_color.data) return true;
-    const auto gather = FOR_PICTURE_FORMAT(images->color.format, GATHER_COLOR);
+    const auto gather = gather_kernel(align, images->color.format);
     gather<<<grid_for(images->depth, QUAD), block, 0, stream>>>(*align, *images);
     return launched("gather_color", err);
 }

@@ -44,60 +44,83 @@ struct Align {
 /* What the back ends' `create` have in common. */
 Align *align_create(Stream *stream, const AlignSettings *settings, Error *err);
 
-typedef struct Vector {
-    float x, y, z;
-} Vector;
-
 typedef struct Pixel {
-    float u, v; /* NaN if the lens does not see the point */
+    float u, v; /* u is NaN if the lens does not see the ray */
 } Pixel;
 
-ELEMENT_FN Pixel project(const Projector *lens, Vector point)
+/* A depth pixel's point, as the colour camera has it: z * (ray.a, ray.b, 1). */
+typedef struct Sighting {
+    Ray ray; /* a is NaN for a point behind the camera */
+    float z;
+    float closer; /* its depth in the depth camera, over z */
+} Sighting;
+
+ELEMENT_FN Pixel project(const Projector *lens, Ray ray)
 {
-    bool seen = point.z > 0;
-    const float nearness = 1 / point.z;
-    float a = point.x * nearness;
-    float b = point.y * nearness;
+    float a = ray.a;
+    float b = ray.b;
+    const float s = a * a + b * b;
     if (lens->model == SACCADE_LENS_EQUIDISTANT) {
-        const float r = sqrtf(a * a + b * b);
+        const float r = sqrtf(s);
         const float angle = angle_of(1, r);
         const float gain = r > 0 ? angle * LENS_FISHEYE_GAIN(lens->k, angle * angle) / r : 1;
-        seen = seen && angle < lens->reach;
-        a *= gain;
+        a = angle < lens->reach ? a * gain : unknown_float();
         b *= gain;
     } else if (lens->model == SACCADE_LENS_RADIAL_TANGENTIAL) {
-        const float s = a * a + b * b;
         const float gain = LENS_RADIAL_GAIN(lens->k, s);
-        const float shift_y = LENS_SHIFT_Y(lens->k, a, b, s);
-        seen = seen && s < lens->reach * lens->reach;
-        a = fmaf(a, gain, LENS_SHIFT_X(lens->k, a, b, s));
-        b = fmaf(b, gain, shift_y);
+        a = s < lens->reach * lens->reach ? fmaf(a, gain, LENS_SHIFT_X(lens->k, a, b, s))
+                                          : unknown_float();
+        b = fmaf(b, gain, LENS_SHIFT_Y(lens->k, ray.a, b, s));
     }
-    const Pixel pixel = {seen ? fmaf(a, lens->fx, lens->cx) : unknown_float(),
-                         fmaf(b, lens->fy, lens->cy)};
+    const Pixel pixel = {fmaf(a, lens->fx, lens->cx), fmaf(b, lens->fy, lens->cy)};
     return pixel;
 }
 
-/* The point of depth pixel (x, y), in the colour camera's frame. At an infinite depth only its
- * direction is left, which no translation changes. */
-ELEMENT_FN Vector moved_point(const Align *align, int x, int y, float z)
+/* Of an infinite depth only the direction is left, which no translation changes. */
+ELEMENT_FN Sighting sight(const Align *align, Ray ray, float depth)
 {
-    const Ray ray = ray_at(&align->depth, x, y);
-    const float length = z < INFINITY ? z : 0x1p40F;
+    const float length = depth < INFINITY ? depth : 0x1p40F;
     const float *r = align->rotation;
     const float *t = align->translation;
-    const Vector point = {fmaf(fmaf(r[0], ray.a, fmaf(r[1], ray.b, r[2])), length, t[0]),
-                          fmaf(fmaf(r[3], ray.a, fmaf(r[4], ray.b, r[5])), length, t[1]),
-                          fmaf(fmaf(r[6], ray.a, fmaf(r[7], ray.b, r[8])), length, t[2])};
-    return point;
+    const float x = fmaf(fmaf(r[0], ray.a, fmaf(r[1], ray.b, r[2])), length, t[0]);
+    const float y = fmaf(fmaf(r[3], ray.a, fmaf(r[4], ray.b, r[5])), length, t[1]);
+    const float z = fmaf(fmaf(r[6], ray.a, fmaf(r[7], ray.b, r[8])), length, t[2]);
+    const float nearness = 1 / (z > 0 ? z : 1);
+    const Sighting seen = {
+        {z > 0 ? x * nearness : unknown_float(), y * nearness}, z, length * nearness};
+    return seen;
+}
+
+/* Where a point at the same depth lands whose ray differs by a small `step`, to first order. */
+ELEMENT_FN Pixel project_neighbour(const Align *align, Sighting seen, Ray step)
+{
+    const float *r = align->rotation;
+    const float x = fmaf(r[0], step.a, r[1] * step.b);
+    const float y = fmaf(r[3], step.a, r[4] * step.b);
+    const float z = fmaf(r[6], step.a, r[7] * step.b);
+    const Ray ray = {fmaf(fmaf(-seen.ray.a, z, x), seen.closer, seen.ray.a),
+                     fmaf(fmaf(-seen.ray.b, z, y), seen.closer, seen.ray.b)};
+    return project(&align->color, ray);
+}
+
+/* From a pixel's ray to that of its neighbour, `right` and `down` being 1 and 0 or 0 and 1. */
+ELEMENT_FN Ray ray_step(const DepthCamera *camera, Ray ray, int x, int y, int right, int down)
+{
+    Ray step = {right ? camera->inverse_fx : 0, down ? camera->inverse_fy : 0};
+    if (!camera->rays) return step;
+    const Ray next = ray_at(camera, min_int(abs_int(x - right), camera->width - 1),
+                            min_int(abs_int(y - down), camera->height - 1));
+    step.a = next.a - ray.a;
+    step.b = next.b - ray.b;
+    return step;
 }
 
 /* Half a patch's extent along one axis, from where its two neighbours land. Never less than half a
- * pixel, so that a thin object stays in a coarser picture. */
+ * pixel, so that a thin object stays in a coarser picture, even if a neighbour lands nowhere. */
 ELEMENT_FN float half_extent(const Align *align, float centre, float beside, float below)
 {
     const float half = fmaf(0.5F, fabsf(beside - centre) + fabsf(below - centre), PATCH_MARGIN);
-    const float least = half > 0.5F ? half : 0.5F; /* also for a neighbour that lands nowhere */
+    const float least = half > 0.5F ? half : 0.5F;
     return least < align->widest_half ? least : align->widest_half;
 }
 
@@ -110,23 +133,21 @@ ELEMENT_FN void keep_nearest(uint32_t *held, uint32_t z_bits)
 #endif
 }
 
-/* Draws depth pixel (x, y) on the colour pixels whose centres its patch covers. */
-ELEMENT_FN void draw_patch(const Align *align, const Image *depth, int x, int y)
+/* Draws depth pixel (x, y), whose depth is z, on the colour pixels whose centres it covers. */
+ELEMENT_FN void draw_patch(const Align *align, int x, int y, float z)
 {
-    const float z = depth_at(&align->depth, depth, x, y);
     if (!(z > 0)) return;
-    const Vector point = moved_point(align, x, y, z);
-    const Pixel centre = project(&align->color, point);
+    const Ray ray = ray_at(&align->depth, x, y);
+    const Sighting seen = sight(align, ray, z);
+    const Pixel centre = project(&align->color, seen.ray);
     const Image *buffer = &align->z_buffer;
     const float reach = align->widest_half;
     if (!(centre.u > -reach && centre.u < (float)buffer->width + reach && centre.v > -reach &&
           centre.v < (float)buffer->height + reach))
         return;
 
-    const int next_x = x > 0 ? x - 1 : min_int(1, depth->width - 1);
-    const int next_y = y > 0 ? y - 1 : min_int(1, depth->height - 1);
-    const Pixel beside = project(&align->color, moved_point(align, next_x, y, z));
-    const Pixel below = project(&align->color, moved_point(align, x, next_y, z));
+    const Pixel beside = project_neighbour(align, seen, ray_step(&align->depth, ray, x, y, 1, 0));
+    const Pixel below = project_neighbour(align, seen, ray_step(&align->depth, ray, x, y, 0, 1));
     const float across = half_extent(align, centre.u, beside.u, below.u);
     const float down = half_extent(align, centre.v, beside.v, below.v);
     const int left = max_int((int)ceilf(centre.u - across), 0);
@@ -134,14 +155,17 @@ ELEMENT_FN void draw_patch(const Align *align, const Image *depth, int x, int y)
     const int top = max_int((int)ceilf(centre.v - down), 0);
     const int bottom = min_int((int)floorf(centre.v + down), buffer->height - 1);
 
-    const float seen_z = z < INFINITY ? point.z : z;
+    const float seen_z = z < INFINITY ? seen.z : z;
     uint32_t z_bits = 0;
     memcpy(&z_bits, &seen_z, sizeof z_bits);
+    const int columns = right - left + 1;
+    uint32_t *row = (uint32_t *)buffer->data + (top * ((int)buffer->pitch / 4) + left);
     NO_UNROLL
-    for (int v = top; v <= bottom; v++) {
-        uint32_t *row = IMAGE_ROW(uint32_t, *buffer, v);
+    for (int v = top; v <= bottom; v++, row += buffer->pitch / 4) {
+        if (columns > 0) keep_nearest(row, z_bits);
+        if (columns > 1) keep_nearest(row + 1, z_bits);
         NO_UNROLL
-        for (int u = left; u <= right; u++) keep_nearest(row + u, z_bits);
+        for (int u = 2; u < columns; u++) keep_nearest(row + u, z_bits);
     }
 }
 
@@ -170,8 +194,8 @@ ELEMENT_FN Rgb color_of_patch(const Align *align, const AlignImages *images, Sac
 {
     const Rgb none = {0, 0, 0};
     const float z = depth_at(&align->depth, &images->depth, x, y);
-    const Vector point = moved_point(align, x, y, z);
-    const Pixel at = project(&align->color, point);
+    const Sighting point = sight(align, ray_at(&align->depth, x, y), z);
+    const Pixel at = project(&align->color, point.ray);
     const Image *color = &images->color;
     if (!(z > 0 && at.u >= -0.5F && at.u < (float)color->width - 0.5F && at.v >= -0.5F &&
           at.v < (float)color->height - 0.5F))
@@ -184,7 +208,7 @@ ELEMENT_FN Rgb color_of_patch(const Align *align, const AlignImages *images, Sac
     const float front = float_from_bits(IMAGE_ROW(const uint32_t, align->z_buffer, v)[u]);
     if (point.z - front > align->hiding_nearness * point.z * front) return none;
 
-    const Rgb seen = picture_at(color, format, spot);
+    const Rgb seen = picture_at(color, format, blend_at(spot, color->width, color->height));
     const Rgb darkest = {1, 1, 1};
     return seen.r | seen.g | seen.b ? seen : darkest;
 }

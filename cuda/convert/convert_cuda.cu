@@ -5,7 +5,8 @@ enum {
     TILE_WIDTH = 256,
     TILE_HEIGHT = 16,
     QUADS_ACROSS = TILE_WIDTH / QUAD,
-    THREADS = 256,
+    THREADS = 128,
+    ROW_LOADERS = 16, /* threads that fetch one row */
     CHUNK = sizeof(uint4),
 };
 
@@ -14,49 +15,65 @@ struct Shelves {
     int offset[3], pitch[3];
 };
 
-/* The rows and bytes of a plane that a tile needs. */
+/* The rows and bytes of a plane that a tile needs, and its shelf. */
 struct Window {
     int top, bottom, first_byte, end_byte;
+    unsigned address, stride; /* their low bits, of the first byte of row 0 */
+    int offset, pitch;
 };
 
-static __device__ Window window_of(const Pass &pass, const Plane &plane)
+static __forceinline__ __device__ Window window_of(const Pass &pass, const Shelves &shelves,
+                                                   int index)
 {
     const int halo = pass.family == FAMILY_BAYER;
     const int left = max(int(blockIdx.x) * TILE_WIDTH - halo, 0);
     const int right = min(int(blockIdx.x + 1) * TILE_WIDTH + halo, pass.width) - 1;
     const int top = max(int(blockIdx.y) * TILE_HEIGHT - halo, 0);
     const int bottom = min(int(blockIdx.y + 1) * TILE_HEIGHT + halo, pass.height) - 1;
-    const RawPlane &shape = plane.shape;
-    return {top >> shape.y_shift, bottom >> shape.y_shift,
-            (left >> shape.x_shift) * shape.unit_bytes,
-            ((right >> shape.x_shift) + 1) * shape.unit_bytes};
+    const Plane &plane = pass.planes[index];
+    const int first_byte = (left >> plane.shape.x_shift) * plane.shape.unit_bytes;
+    return {top >> plane.shape.y_shift,
+            bottom >> plane.shape.y_shift,
+            first_byte,
+            ((right >> plane.shape.x_shift) + 1) * plane.shape.unit_bytes,
+            unsigned(uintptr_t(plane.data)) + first_byte,
+            unsigned(plane.stride),
+            shelves.offset[index],
+            shelves.pitch[index]};
 }
 
-/* How far a row of a window begins past a chunk's boundary. It keeps that offset on its shelf. */
-static __device__ int lead_of(const Plane &plane, const Window &window, int row)
+/* The byte of a plane's row that its shelf begins with: the start of a chunk, so maybe below 0. */
+static __device__ int shelved_byte(const Window &window, int row)
 {
-    return (unsigned(uintptr_t(plane.data)) + unsigned(row) * unsigned(plane.stride) +
-            window.first_byte) %
-           CHUNK;
+    return window.first_byte - int((window.address + unsigned(row) * window.stride) % CHUNK);
 }
 
-static __device__ void shelve_plane(uint8_t *shelf, int pitch, const Plane &plane, Window window)
+static __device__ int shelf_of(const Window &window, int row)
 {
-    const uint8_t *end = plane.data + (plane.rows - 1) * plane.stride + plane.row_bytes;
-    const int chunks = pitch / CHUNK;
-    for (int i = threadIdx.x; i < (window.bottom - window.top + 1) * chunks; i += THREADS) {
-        const int row = window.top + i / chunks;
-        const int byte = window.first_byte - lead_of(plane, window, row) + i % chunks * CHUNK;
-        if (byte >= window.end_byte) continue;
-        const uint8_t *from = plane.data + row * plane.stride + byte;
-        uint8_t *to = shelf + i * CHUNK;
-        if (from >= plane.data && from + CHUNK <= end) {
-            *reinterpret_cast<uint4 *>(to) = *reinterpret_cast<const uint4 *>(from);
-            continue;
-        }
+    return window.offset + (row - window.top) * window.pitch;
+}
+
+static __device__ void shelve_plane(uint8_t *tile, const Plane &plane, const Window &window)
+{
+    for (int row = window.top + threadIdx.x / ROW_LOADERS; row <= window.bottom;
+         row += THREADS / ROW_LOADERS) {
+        const uint8_t *from = plane.data + row * plane.stride;
+        const int start = shelved_byte(window, row);
+        uint8_t *to = tile + (shelf_of(window, row) - start);
+        /* A chunk may reach into the rows around, but not out of the plane. */
+        const int lowest = row * plane.stride < CHUNK ? 0 : -CHUNK;
+        const int highest =
+            plane.row_bytes - ((plane.rows - 1 - row) * plane.stride < CHUNK ? CHUNK : 0);
+        for (int byte = start + threadIdx.x % ROW_LOADERS * CHUNK; byte < window.end_byte;
+             byte += ROW_LOADERS * CHUNK) {
+            if (byte >= lowest && byte <= highest) {
+                *reinterpret_cast<uint4 *>(to + byte) =
+                    *reinterpret_cast<const uint4 *>(from + byte);
+                continue;
+            }
 #pragma unroll 1
-        for (int k = 0; k < CHUNK; k++) /* the plane's first or last chunk */
-            if (from + k >= plane.data && from + k < end) to[k] = from[k];
+            for (int k = max(byte, 0); k < min(byte + CHUNK, plane.row_bytes); k++) to[k] = from[k];
+        }
     }
 }
 
@@ -66,27 +83,30 @@ static __forceinline__ __device__ void decode_tile(const Pass &pass, const Shelv
     const int x = blockIdx.x * TILE_WIDTH + threadIdx.x % QUADS_ACROSS * QUAD;
     const int end = min(int(blockIdx.y + 1) * TILE_HEIGHT, pass.height);
     if (x >= pass.width) return;
-    for (int y = blockIdx.y * TILE_HEIGHT + threadIdx.x / QUADS_ACROSS; y < end;
-         y += THREADS / QUADS_ACROSS) {
-        Rows rows;
-        for (int channel = 0; channel < 3; channel++) {
-            const int index = family == FAMILY_YUV && channel ? pass.channels[channel].plane : 0;
-            const Plane &plane = pass.planes[index];
-            const Window window = window_of(pass, plane);
-            const int row = family == FAMILY_RGB ? y : channel_row(&pass, family, channel, y);
-            rows.of[channel] =
-                tile + (shelves.offset[index] + (row - window.top) * shelves.pitch[index] +
-                        lead_of(plane, window, row) - window.first_byte);
+    Window windows[3];
+    for (int channel = 0; channel < 3; channel++)
+        windows[channel] = window_of(
+            pass, shelves, family == FAMILY_YUV && channel ? pass.channels[channel].plane : 0);
+    for (int i = 0; i < pass.target_count; i++) {
+        const Target target = pass.targets[i];
+#pragma unroll 1
+        for (int y = blockIdx.y * TILE_HEIGHT + threadIdx.x / QUADS_ACROSS; y < end;
+             y += THREADS / QUADS_ACROSS) {
+            Rows rows;
+            for (int channel = 0; channel < 3; channel++) {
+                const int row = channel_row(&pass, family, channel, y);
+                rows.of[channel] =
+                    tile + (shelf_of(windows[channel], row) - shelved_byte(windows[channel], row));
+            }
+            convert_quad(&pass, &target, family, wide, rows, x, y);
         }
-        for (int i = 0; i < pass.target_count; i++)
-            convert_quad(&pass, &pass.targets[i], family, wide, rows, x, y);
     }
 }
 
 /* convert_tiles: makes all of a pass's outputs.
  *   grid     one block for each tile of 256 x 16 pixels
  *   block    first copies the tile's bytes to shared memory in aligned 16-byte chunks, because the
- *            GPU does not cache host memory; then 64 threads take each of 4 rows at a time
+ *            GPU does not cache host memory; then 64 threads take each of 2 rows at a time
  *   thread   4 adjacent pixels of every output
  *   memory   planes: pinned host memory of any stride and alignment
  *   bytes    the frame once (Bayer's halo adds a quarter), and each output once
@@ -97,8 +117,7 @@ static __global__ void __launch_bounds__(THREADS)
     extern __shared__ uint4 shared[];
     uint8_t *tile = reinterpret_cast<uint8_t *>(shared);
     for (int i = 0; i < pass.plane_count; i++)
-        shelve_plane(tile + shelves.offset[i], shelves.pitch[i], pass.planes[i],
-                     window_of(pass, pass.planes[i]));
+        shelve_plane(tile, pass.planes[i], window_of(pass, shelves, i));
     __syncthreads();
 #define DECODE_TILE(family, wide) decode_tile(pass, shelves, tile, family, wide)
     FOR_FAMILY_OF(&pass, DECODE_TILE)

@@ -66,6 +66,7 @@ ELEMENT_FN int mirror(int i, int size)
 ELEMENT_FN int channel_row(const Pass *pass, Family family, int channel, int y)
 {
     if (family == FAMILY_BAYER) return channel == 1 ? y : mirror(y + channel - 1, pass->height);
+    if (family != FAMILY_YUV || channel == 0) return y;
     return y >> pass->planes[pass->channels[channel].plane].shape.y_shift;
 }
 

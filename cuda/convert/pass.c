@@ -129,8 +129,12 @@ static bool stage_frame(const Convert *convert, const RawImage *frame, RawImage 
                              raw_bits(frame), encoding_name(frame->encoding));
     raw_lay_out(staged, convert->staging, IMAGE_ALIGN);
     for (int plane = 0; plane < raw_plane_count(frame); plane++) {
-        const size_t row_bytes = raw_row_bytes(frame, plane);
-        const size_t rows = (size_t)raw_rows(frame, plane);
+        size_t row_bytes = raw_row_bytes(frame, plane);
+        size_t rows = (size_t)raw_rows(frame, plane);
+        if (frame->strides[plane] == staged->strides[plane]) { /* one long copy is faster */
+            row_bytes += --rows * frame->strides[plane];
+            rows = 1;
+        }
         for (size_t y = 0; y < rows; y++)
             memcpy((char *)staged->planes[plane] + y * staged->strides[plane],
                    (const char *)frame->planes[plane] + y * frame->strides[plane], row_bytes);
@@ -219,14 +223,26 @@ static bool is_plain_copy(const Pass *pass, const RawImage *frame, const Target 
     const Image *image = &target->image;
     const bool same_kind = image->format == SACCADE_RGB8 ? frame->encoding == ENCODING_RGB
                                                          : pass->family == FAMILY_GREY;
-    return same_kind && !encoding_holds_pair(frame->encoding) && raw_bits(frame) % 8 == 0 &&
-           (size_t)pass->planes[0].row_bytes == image_row_bytes(image);
+    return same_kind && pass->channels[0].step == format_pixel_bytes(image->format) &&
+           pass->white == (format_pixel_bytes(image->format) == 2 ? UINT16_MAX : UINT8_MAX);
+}
+
+/* Grey needs no chroma, and luma of the full range is grey already. */
+static void drop_unused_chroma(Pass *pass)
+{
+    if (pass->family != FAMILY_YUV) return;
+    for (int i = 0; i < pass->target_count; i++)
+        if (pass->targets[i].image.format == SACCADE_RGB8) return;
+    pass->plane_count = 1;
+    pass->channels[1] = pass->channels[2] = pass->channels[0];
+    if (pass->yuv.black == 0) pass->family = FAMILY_GREY;
 }
 
 static bool run_pass(const Convert *convert, PassRunner *run, const RawImage *frame, Pass *pass,
                      Error *err)
 {
     if (pass->target_count == 0) return true;
+    drop_unused_chroma(pass);
     if (pass->target_count > 1 || !is_plain_copy(pass, frame, &pass->targets[0]))
         return run(convert->stream, pass, err);
     const Image *to = &pass->targets[0].image;

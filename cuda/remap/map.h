@@ -40,12 +40,13 @@ ELEMENT_FN int32_t map_between(int32_t from, int32_t to, int steps, int spacing_
 ELEMENT_FN void map_quad(const Map *map, int x, int y, Spot spots[QUAD])
 {
     const int bits = map->spacing_bits;
-    const Spot *above = map->nodes + ((y >> bits) * map->columns + (x >> bits));
-    const Spot *below = above + map->columns;
+    const Spot *node = map->nodes + ((y >> bits) * map->columns + (x >> bits));
     if (bits == 0) {
-        for (int i = 0; i < QUAD; i++) spots[i] = above[i];
+        for (int i = 0; i < QUAD; i++) spots[i] = node[i];
         return;
     }
+    const Spot above[2] = {node[0], node[1]};
+    const Spot below[2] = {node[map->columns], node[map->columns + 1]};
     if (min_int(min_int(above[0].x, above[1].x), min_int(below[0].x, below[1].x)) == MAP_NOWHERE) {
         const Spot nowhere = {MAP_NOWHERE, 0};
         for (int i = 0; i < QUAD; i++) spots[i] = nowhere;
@@ -70,10 +71,17 @@ ELEMENT_FN void remap_quad(const Map *map, const Image *from, const Image *to, S
     Spot spots[QUAD];
     Rgb quad[QUAD];
     map_quad(map, x, y, spots);
-    for (int i = 0; i < QUAD; i++) {
-        const Rgb black = {0, 0, 0};
-        const Rgb seen = picture_at(from, format, spots[i]); /* safe anywhere, so no branch */
-        quad[i] = spot_inside(spots[i], from->width, from->height) ? seen : black;
+    if (map->spacing_bits > 0 && /* so the quad is a straight line */
+        spot_clear_of_border(spots[0], from->width, from->height) &&
+        spot_clear_of_border(spots[QUAD - 1], from->width, from->height)) {
+        for (int i = 0; i < QUAD; i++) quad[i] = picture_at(from, format, quick_blend_at(spots[i]));
+    } else {
+        for (int i = 0; i < QUAD; i++) {
+            const Rgb black = {0, 0, 0};
+            const Rgb seen =
+                picture_at(from, format, blend_at(spots[i], from->width, from->height));
+            quad[i] = spot_inside(spots[i], from->width, from->height) ? seen : black;
+        }
     }
     store_quad(to, format, x, y, quad);
 }
