@@ -11,8 +11,14 @@
 
 /* Holds one decoded image after another. Start from a zeroed one. */
 typedef struct ImageFile {
-    RawImage image; /* ENCODING_GREY or ENCODING_RGB, of 8 or 16 bits, in rows without padding */
-    bool luma_only; /* set it to get a colour JPEG as grey, which is quicker */
+    RawImage image;  /* ENCODING_GREY or ENCODING_RGB, of 8 or 16 bits, in rows without padding */
+    bool full_scale; /* the file says that white is 65535; most 16-bit files leave that open */
+
+    /* Options. */
+    bool luma_only;   /* a colour JPEG comes as grey, which is quicker */
+    bool header_only; /* describes the image, without its pixels */
+    bool counts;      /* the samples measure something: a PNM's are not stretched to its maximum */
+
     /* Grows as needed. To decode into memory of your own, set all three. */
     void *pixels;
     size_t capacity;
@@ -29,6 +35,8 @@ void image_file_free(ImageFile *file);
 
 /* How many of their bits the samples of a decoded image use: 8, 10, 12, 14 or 16. */
 int image_file_bits_used(const ImageFile *file);
+/* Moves 16-bit samples that use only their lowest `bits` to the top. */
+void image_file_stretch(const ImageFile *file, int bits);
 
 /* Any image file as SACCADE_GREY8, for the caller to image_free. */
 bool image_file_load_grey(Image *image, const char *path, Error *err);

@@ -19,7 +19,7 @@ bool codec_reserve(ImageFile *file, uint32_t width, uint32_t height, int channel
         return error_input(err, "%ux%u is past the limit of %dx%d for each eye", width, height,
                            MAX_IMAGE_SIDE, MAX_IMAGE_SIDE);
     const size_t stride = (size_t)width * channels * (bits / 8), bytes = stride * height;
-    if (bytes > file->capacity) {
+    if (bytes > file->capacity && !file->header_only) {
         if (file->borrowed)
             return error_input(err, "a %ux%u %d-bit %s image is larger than was expected", width,
                                height, bits, channels == 1 ? "grey" : "colour");
@@ -28,6 +28,7 @@ bool codec_reserve(ImageFile *file, uint32_t width, uint32_t height, int channel
         if (!file->pixels) return error_runtime(err, "no memory for a %ux%u image", width, height);
         file->capacity = bytes;
     }
+    file->full_scale = false;
     file->image = (RawImage){.encoding = channels == 1 ? ENCODING_GREY : ENCODING_RGB,
                              .width = (int)width,
                              .height = (int)height,
@@ -41,7 +42,9 @@ bool codec_reserve(ImageFile *file, uint32_t width, uint32_t height, int channel
 void image_file_free(ImageFile *file)
 {
     if (!file->borrowed) free(file->pixels);
-    *file = (ImageFile){.luma_only = file->luma_only};
+    file->image = (RawImage){0};
+    file->pixels = NULL;
+    file->capacity = 0;
 }
 
 bool image_file_decode(ImageFile *file, FILE *stream, Error *err)
@@ -69,38 +72,43 @@ bool image_file_read(ImageFile *file, const char *path, Error *err)
     return decoded || error_prefix(err, "%s", path);
 }
 
+static size_t count_words(const ImageFile *file)
+{
+    return file->image.bits == 16 ? file->image.strides[0] / 2 * file->image.height : 0;
+}
+
 int image_file_bits_used(const ImageFile *file)
 {
-    if (file->image.bits == 8) return 8;
-    const uint16_t *samples = file->pixels;
-    const size_t count = file->image.strides[0] / 2 * file->image.height;
+    if (file->full_scale) return file->image.bits;
+    const uint16_t *words = file->pixels;
     unsigned seen = 0;
-    for (size_t i = 0; i < count; i++) seen |= samples[i];
+    for (size_t i = 0, count = count_words(file); i < count; i++) seen |= words[i];
     int bits = 8;
     while (seen >> bits) bits += 2;
     return bits;
 }
 
-static int top_byte(const ImageFile *file, int y, int sample, int bits_used)
+/* The top bits repeat below, so that white stays white. */
+void image_file_stretch(const ImageFile *file, int bits)
 {
-    const void *row = codec_row(file, y);
-    return file->image.bits == 8 ? ((const uint8_t *)row)[sample]
-                                 : ((const uint16_t *)row)[sample] >> (bits_used - 8);
+    uint16_t *words = file->pixels;
+    for (size_t i = 0, count = bits < 16 ? count_words(file) : 0; i < count; i++)
+        words[i] = (uint16_t)(words[i] << (16 - bits) | words[i] >> (2 * bits - 16));
 }
 
 static void copy_as_grey(const ImageFile *file, const Image *grey)
 {
-    static const int bt601[3] = {9798, 19235, 3735}; /* in 32768ths */
-    const int bits = image_file_bits_used(file);
-    for (int y = 0; y < grey->height; y++)
-        for (int x = 0; x < grey->width; x++) {
-            int sum = 1 << 14;
-            if (file->image.encoding == ENCODING_GREY)
-                sum = top_byte(file, y, x, bits) << 15;
-            else
-                for (int c = 0; c < 3; c++) sum += bt601[c] * top_byte(file, y, 3 * x + c, bits);
-            IMAGE_ROW(uint8_t, *grey, y)[x] = (uint8_t)(sum >> 15);
-        }
+    const size_t step = file->image.bits / 8, top = step - 1;
+    image_file_stretch(file, image_file_bits_used(file));
+    for (int y = 0; y < grey->height; y++) {
+        const uint8_t *from = codec_row(file, y) + top;
+        uint8_t *to = IMAGE_ROW(uint8_t, *grey, y);
+        if (file->image.encoding == ENCODING_GREY)
+            for (int x = 0; x < grey->width; x++, from += step) to[x] = *from;
+        else /* BT.601, in 32768ths */
+            for (int x = 0; x < grey->width; x++, from += 3 * step)
+                to[x] = (9798 * from[0] + 19235 * from[step] + 3735 * from[2 * step] + 16384) >> 15;
+    }
 }
 
 bool image_file_load_grey(Image *image, const char *path, Error *err)

@@ -68,6 +68,7 @@ static bool read_jpeg(Jpeg *jpeg, ImageFile *file)
     if (!codec_reserve(file, decoder->image_width, decoder->image_height, grey ? 1 : 3, 8,
                        jpeg->err))
         return false;
+    if (file->header_only) return true;
     jpeg_start_decompress(decoder);
     while (decoder->output_scanline < decoder->output_height) {
         JSAMPROW row = codec_row(file, (int)decoder->output_scanline);

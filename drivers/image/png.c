@@ -33,11 +33,16 @@ static bool read_png(png_structp png, png_infop info, ImageFile *file, Error *er
     if (setjmp(png_jmpbuf(png))) return false;
     /* Skips text and profiles, which could inflate to any size. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "sBIT", 1);
     png_read_info(png, info);
     const int channels = png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR ? 3 : 1;
     if (!codec_reserve(file, png_get_image_width(png, info), png_get_image_height(png, info),
                        channels, png_get_bit_depth(png, info) == 16 ? 16 : 8, err))
         return false;
+    png_color_8p significant = NULL;
+    file->full_scale = png_get_sBIT(png, info, &significant) &&
+                       (channels == 1 ? significant->gray : significant->green) == 16;
+    if (file->header_only) return true;
     png_set_expand(png);
     png_set_strip_alpha(png);
     png_set_swap(png);
@@ -67,6 +72,7 @@ static bool write_png(png_structp png, png_infop info, const Image *image, bool 
     png_set_IHDR(png, info, image->width, image->height, pixel_bytes == 2 ? 16 : 8,
                  pixel_bytes == 3 ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (pixel_bytes == 2) png_set_sBIT(png, info, &(png_color_8){.gray = 16}); /* however dark */
     /* Camera images hold few repeats, so a search for them costs time and saves little. */
     png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, compress ? PNG_FILTER_UP : PNG_FILTER_NONE);
     png_set_compression_level(png, compress ? Z_BEST_SPEED : Z_NO_COMPRESSION);

@@ -6,7 +6,7 @@
 typedef struct Pnm {
     FILE *stream;
     bool ascii, bitmap;
-    uint32_t white;
+    uint32_t white, stretched_white;
 } Pnm;
 
 static bool is_blank(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
@@ -64,10 +64,12 @@ static bool store(const Pnm *pnm, void *row, size_t index, uint32_t value, Error
     if (value > pnm->white)
         return error_input(err, "damaged PNM: %u is above its maximum of %u", value, pnm->white);
     if (pnm->bitmap) value = !value; /* 1 is ink */
+    if (pnm->stretched_white != pnm->white)
+        value = (value * pnm->stretched_white + pnm->white / 2) / pnm->white;
     if (pnm->white > 255)
-        ((uint16_t *)row)[index] = (uint16_t)((value * UINT16_MAX + pnm->white / 2) / pnm->white);
+        ((uint16_t *)row)[index] = (uint16_t)value;
     else
-        ((uint8_t *)row)[index] = (uint8_t)((value * UINT8_MAX + pnm->white / 2) / pnm->white);
+        ((uint8_t *)row)[index] = (uint8_t)value;
     return true;
 }
 
@@ -101,6 +103,9 @@ bool codec_decode_pnm(ImageFile *file, FILE *stream, Error *err)
 {
     Pnm pnm = {.stream = stream};
     if (!read_header(&pnm, file, err)) return false;
+    pnm.stretched_white = file->counts ? pnm.white : (1U << file->image.bits) - 1;
+    file->full_scale = pnm.stretched_white != pnm.white;
+    if (file->header_only) return true;
     const size_t samples = file->image.strides[0] / (file->image.bits / 8);
     for (int y = 0; y < file->image.height; y++)
         if (!(pnm.ascii ? read_ascii_row : read_binary_row)(&pnm, codec_row(file, y), samples, err))
