@@ -17,6 +17,7 @@
     X(stereo) \
     X(features) \
     X(match) \
+    X(calibration) \
     X(bench) \
     /* end */
 /* clang-format on */

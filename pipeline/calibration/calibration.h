@@ -13,7 +13,7 @@ typedef struct CalibrationSettings {
     bool swap_cameras;
     const char *baseline_unit;
     double baseline;
-    int lens; /* as the file says, radial-tangential or equidistant */
+    enum { LENS_AS_WRITTEN, LENS_RADIAL_TANGENTIAL, LENS_EQUIDISTANT } lens;
     Size size;
     CalibrationFit fit;
 } CalibrationSettings;
@@ -25,3 +25,21 @@ extern const Key calibration_keys[];
  * be calibrated already. */
 bool calibration_apply(const CalibrationSettings *settings, SaccadeCamera *first,
                        SaccadeCamera *second, Error *err);
+
+/* What the files were understood to say. */
+typedef struct Calibration {
+    const char *format;
+    SaccadeCamera cameras[2]; /* a size stays 0 if neither the files nor the caller know it */
+    const char *names[2];
+    int count;
+    bool is_depth_and_colour; /* rather than left and right */
+    TextList all_names;       /* of the files' cameras */
+} Calibration;
+
+/* Reads `count` cameras for images of these sizes, or with a count of 0 the first one or two as the
+ * files have them. The names are in the arena. */
+bool calibration_read(const CalibrationSettings *settings, const Size *sizes, int count,
+                      Calibration *calibration, Arena *arena, Error *err);
+
+/* In the words of the `lens` key. */
+const char *calibration_lens_name(SaccadeLens lens);

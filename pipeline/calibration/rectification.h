@@ -16,6 +16,11 @@ typedef struct View {
 /* With a zero View, a camera without distortion and a pair that is already rectified come back as
  * they are, so that memcmp tells whether there is anything to do. */
 bool undistort_camera(const SaccadeCamera *raw, const View *view, SaccadeCamera *ideal, Error *err);
-/* Left, then right. Refuses cameras that are swapped, at one place, or not side by side. */
+/* Left, then right. Starts with check_stereo_pair. */
 bool rectify_cameras(const SaccadeCamera raw[2], const View *view, SaccadeCamera ideal[2],
                      Error *err);
+
+/* Refuses cameras that are swapped, at one place, or not side by side. */
+bool check_stereo_pair(const SaccadeCamera pair[2], Error *err);
+/* Sets `rectified` and `baseline` if the rows of the two correspond as they are. */
+void recognise_rectified_pair(SaccadeCamera pair[2]);

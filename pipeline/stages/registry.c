@@ -6,6 +6,9 @@
     X(v4l2) \
     X(gstreamer) \
     X(synthetic) \
+    X(images) \
+    X(dataset) \
+    X(rectify) \
     X(match) \
     X(orb) \
     X(convert) \

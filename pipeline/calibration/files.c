@@ -1,0 +1,114 @@
+/* Tells each file's syntax and format from its content. */
+#include "base/limits.h"
+#include "base/text.h"
+#include "pipeline/calibration/rig.h"
+#include "pipeline/calibration/syntax/tree.h"
+
+#include <string.h>
+
+/* A reader takes either all the files or the only one. */
+typedef struct Format {
+    const char *name;
+    bool (*read_all)(Rig *rig, const Field *files, int count, Error *err);
+    bool (*read_one)(Rig *rig, Field file, Error *err);
+} Format;
+
+static const Format kalibr = {"Kalibr", .read_all = rig_read_kalibr};
+static const Format euroc = {"EuRoC", .read_all = rig_read_euroc};
+static const Format matrices = {"ROS or OpenCV", .read_all = rig_read_matrices};
+static const Format ros_text = {"ROS's ost.txt", .read_all = rig_read_ros_text};
+static const Format kitti = {"KITTI", .read_one = rig_read_kitti};
+static const Format zed = {"ZED", .read_one = rig_read_zed};
+static const Format realsense = {"RealSense", .read_one = rig_read_realsense};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncasecmp(text, start, strlen(start)) == 0;
+}
+
+static const char *skip_comments(const char *text)
+{
+    while (*(text += strspn(text, " \t\n")) == '#' || *text == ';') text += strcspn(text, "\n");
+    return text;
+}
+
+static bool is_kitti(const char *text)
+{
+    const size_t key = strcspn(text, ":\n"), bare = strspn(text, "0123456789+-.eE \t");
+    if (bare >= 2 * 12 - 1 && bare == key) return true; /* a projection without its label */
+    if (starts_with(text, "calib_time") || starts_with(text, "S_0") || starts_with(text, "P_rect_"))
+        return true;
+    if (key != 2 || !starts_with(text, "P") || !text[key]) return false;
+    return strspn(text + 3, "0123456789+-.,eE \t") > 12; /* OpenCV's P1 is followed by a tag */
+}
+
+/* In a camera of Kalibr's and EuRoC's they are a short list, where OpenCV's users put a matrix. */
+static bool has_short_intrinsics(const YamlNode *map)
+{
+    const YamlNode *list = yaml_get(map, "intrinsics");
+    return list && list->kind == YAML_LIST && list->count >= 4 && list->count < 9;
+}
+
+static const Format *format_of_tree(const YamlNode *root)
+{
+    if (has_short_intrinsics(root) || yaml_get(root, "T_BS")) return &euroc;
+    if (has_short_intrinsics(yaml_get(root, "cam0"))) return &kalibr;
+    return yaml_get(yaml_get(root, "depth_intrinsics"), "ppx") ? &realsense : &matrices;
+}
+
+static bool refuse_stranger(const char *path, const char *start, Error *err)
+{
+    const size_t length = strcspn(start, "\n");
+    return error_input(err,
+                       "%s is no calibration: it starts '%.*s'. If it was downloaded, the download "
+                       "failed: fetch it again, following redirects",
+                       path, (int)(length < 40 ? length : 40), start);
+}
+
+static bool parse_file(Arena *arena, const char *path, Field *file, const Format **format,
+                       Error *err)
+{
+    char *text = text_read_file(arena, path, MAX_CONFIG_BYTES, err);
+    if (!text) return false;
+    const char *start = skip_comments(text);
+    if (!*start) return error_input(err, "%s is empty", path);
+    if (starts_with(start, "<!DOCTYPE html") || starts_with(start, "<html"))
+        return refuse_stranger(path, start, err);
+    *file = (Field){.path = path, .key = "the file", .line = 1};
+    if (*start == '[' || is_kitti(start)) {
+        *format = *start != '[' ? &kitti : starts_with(start, "[image]") ? &ros_text : &zed;
+        file->node = tree_from_lines(arena, path, text, err);
+        return file->node != NULL;
+    }
+    file->node = *start == '<' ? tree_from_xml(arena, path, text + strspn(text, " \t\n"), err)
+                               : yaml_parse(arena, path, text, err);
+    if (!file->node) return false;
+    *format = format_of_tree(file->node);
+    return file->node->kind == YAML_MAP || refuse_stranger(path, start, err);
+}
+
+bool rig_read(Rig *rig, Error *err)
+{
+    const TextList *paths = &rig->settings->files;
+    if (paths->count < 1 || paths->count > MAX_CALIBRATION_FILES)
+        return error_input(err, "a calibration has 1 to %d files", MAX_CALIBRATION_FILES);
+    Field files[MAX_CALIBRATION_FILES];
+    const Format *format = NULL;
+    for (int i = 0; i < paths->count; i++) {
+        const Format *first = format;
+        if (!parse_file(rig->arena, paths->items[i], &files[i], &format, err)) return false;
+        if (first && first != format)
+            return error_input(err,
+                               "%s is in the format of %s, but %s in that of %s: give the "
+                               "files of one calibration",
+                               paths->items[0], first->name, paths->items[i], format->name);
+    }
+    rig->format = format->name;
+    rig->unit = 1;
+    rig->pose_path = paths->items[paths->count - 1];
+    if (format->read_all) return format->read_all(rig, files, paths->count, err);
+    if (paths->count > 1)
+        return error_input(err, "%s: a %s calibration is one file, but %d were given",
+                           paths->items[0], format->name, paths->count);
+    return format->read_one(rig, files[0], err);
+}

@@ -1,0 +1,94 @@
+/* Kalibr's camera chains and EuRoC's sensor.yaml, which describe a camera in the same words.
+ * T_a_b takes points from the frame b to the frame a, in metres. */
+#include "base/text.h"
+#include "pipeline/calibration/rig.h"
+
+#include <stdio.h>
+
+enum { BODY_FRAME = 0 };
+
+static Field either(Field map, const char *key, const char *other_key)
+{
+    return field_get(map, yaml_get(map.node, other_key) ? other_key : key);
+}
+
+static bool read_optics(const Rig *rig, Field map, SaccadeCamera *camera, Error *err)
+{
+    const Field model = field_get(map, "camera_model");
+    if (model.node && !text_same_word(model.node->text, "pinhole"))
+        return field_error(model, err,
+                           "'%s' is not supported: calibrate with pinhole-radtan, or with "
+                           "pinhole-equi for a fisheye",
+                           model.node->text);
+    double k[4];
+    if (!field_numbers(field_get(map, "intrinsics"), k, 4, err)) return false;
+    camera->fx = k[0], camera->fy = k[1], camera->cx = k[2], camera->cy = k[3];
+    return read_size(field_get(map, "resolution"), camera, err) &&
+           read_distortion(rig, field_get(map, "distortion_model"),
+                           either(map, "distortion_coeffs", "distortion_coefficients"), camera,
+                           err);
+}
+
+/* `previous` is NULL for the first camera of a file. */
+static bool read_pose(Field map, const RigCamera *previous, RigCamera *entry, Error *err)
+{
+    const Field from_previous = field_get(map, "T_cn_cnm1"),
+                from_body = field_get(map, "T_cam_imu");
+    const Field to_body = either(map, "T_BS", "T_imu_cam");
+    Pose pose = POSE_IDENTITY;
+    if (previous && from_previous.node) {
+        if (!read_transform(from_previous, &pose, err)) return false;
+        pose = pose_compose(pose_of_camera(&previous->camera), pose_inverse(pose));
+        entry->frame = previous->frame;
+    } else if (to_body.node || from_body.node) {
+        if (!read_transform(to_body.node ? to_body : from_body, &pose, err)) return false;
+        if (!to_body.node) pose = pose_inverse(pose);
+        entry->frame = BODY_FRAME;
+    }
+    pose_place_camera(&entry->camera, pose);
+    return true;
+}
+
+static RigCamera *add_camera(Rig *rig, Field map, const RigCamera *previous, Error *err)
+{
+    char name[16];
+    snprintf(name, sizeof name, "cam%d", rig->count);
+    RigCamera *entry = rig_add_camera(rig, name, map, err);
+    if (!entry) return NULL;
+    entry->frame = rig->count; /* its own, until its pose says otherwise */
+    if (read_pose(map, previous, entry, &entry->problem))
+        read_optics(rig, map, &entry->camera, &entry->problem);
+    return entry;
+}
+
+bool rig_read_kalibr(Rig *rig, const Field *files, int count, Error *err)
+{
+    error_input(&rig->unplaced,
+                "T_cn_cnm1 is missing: calibrate the cameras together, in one chain");
+    for (int i = 0; i < count; i++) {
+        const RigCamera *previous = NULL;
+        for (int number = 0;; number++) {
+            char key[16];
+            snprintf(key, sizeof key, "cam%d", number);
+            const Field map = field_get(files[i], key);
+            if (!map.node) break;
+            previous = add_camera(rig, map, previous, err);
+            if (!previous) return false;
+        }
+    }
+    return true;
+}
+
+bool rig_read_euroc(Rig *rig, const Field *files, int count, Error *err)
+{
+    error_input(&rig->unplaced, "each file needs its T_BS");
+    rig->is_recording = true;
+    for (int i = 0; i < count; i++) {
+        RigCamera *entry = add_camera(rig, files[i], NULL, err);
+        const Field baseline = field_get(files[i], "rectified_baseline"); /* `saccade record`'s */
+        if (!entry || !field_optional_number(baseline, &entry->camera.baseline, err)) return false;
+        entry->camera.rectified = entry->camera.baseline > 0;
+        rig->is_recording &= baseline.node != NULL;
+    }
+    return true;
+}
