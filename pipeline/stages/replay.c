@@ -9,7 +9,7 @@
 typedef struct ReplayStage {
     Source source;
     ReplaySettings replay;
-    enum { PACE_FASTEST, PACE_RECORDED } pace;
+    SourcePace pace;
     /* images */
     TextList left, right;
     double fps;
@@ -19,12 +19,8 @@ typedef struct ReplayStage {
     double max_skew;
 } ReplayStage;
 
-static const char *const paces[] = {"fastest", "recorded", NULL};
-
 #define REPLAY_KEYS                                                                                \
-    KEY(ReplayStage, pace, KEY_CHOICE, "fastest",                                                  \
-        "Wait for the pipeline and drop nothing, or keep time as a camera does",                   \
-        .choices = paces),                                                                         \
+    SOURCE_PACE_KEY(ReplayStage),                                                                  \
         KEY_AT(ReplayStage, loop, replay.loop, KEY_BOOL, "false",                                  \
                "Start again after the last frame"),                                                \
         KEY_AT(ReplayStage, bits, replay.bits, KEY_INT, NULL,                                      \
