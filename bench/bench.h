@@ -67,6 +67,7 @@ bool bench_keeps_to_its_sms(const Bench *bench, Stream *stream, Error *err);
     X(transport) \
     X(sift) \
     X(stereo) \
+    X(match) \
     /* end */
 /* clang-format on */
 

@@ -21,7 +21,7 @@ typedef enum MatchScope {
 /* A rectified pair. With a baseline of 0, matches get no 3-D point. */
 typedef struct MatchRig {
     float fx, fy, cx, cy, baseline;
-    float max_disparity;
+    float max_disparity, row_tolerance; /* in pixels */
 } MatchRig;
 
 typedef struct MatchRules {
@@ -29,7 +29,6 @@ typedef struct MatchRules {
     float max_distance; /* 0 sets no limit, unless rivals are too few for the ratio test */
     bool cross_check;
     MatchScope scope;
-    float tolerance;             /* pixels from the row, or from where the model says */
     MatchRig rig;                /* for MATCH_ALONG_ROWS */
     const SaccadeMatches *guide; /* for MATCH_UNDER_MODEL: on the device, and not the output */
 } MatchRules;

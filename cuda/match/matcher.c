@@ -79,7 +79,6 @@ static bool match_guided(Matcher *matcher, const Features *first, const Features
     MatchRules rules = matcher->settings.rules;
     rules.scope = MATCH_UNDER_MODEL;
     rules.guide = matcher->first_pass.header;
-    rules.tolerance = matcher->settings.verify.max_error;
     return match_anywhere(matcher, first, second, &matcher->first_pass, err) &&
            matcher->kernels->match->run(matcher->match, &rules, first, second, out, err) &&
            matcher->kernels->verify->refit(matcher->verify, out, err);

@@ -8,6 +8,7 @@
 EXTERN_C_BEGIN
 
 #define DEFAULT_MATCH_RATIO 0.8F
+enum { DEFAULT_MAX_SAMPLES = 4096 };
 
 typedef struct MatcherSettings {
     MatchSettings sets;

@@ -68,13 +68,14 @@ ELEMENT_FN bool has_windows(const MatchRules *rules)
 
 ELEMENT_FN Reach window_reach(const MatchRules *rules)
 {
-    Reach reach = {rules->tolerance, INFINITY};
-    if (!has_windows(rules))
-        reach.across = INFINITY;
-    else if (rules->scope == MATCH_ALONG_ROWS)
+    Reach reach = {INFINITY, INFINITY};
+    if (rules->scope == MATCH_ALONG_ROWS) {
+        reach.across = rules->rig.row_tolerance;
         reach.along = (rules->rig.max_disparity - LEAST_DISPARITY) / 2;
-    else if (rules->guide->model_kind == SACCADE_MODEL_HOMOGRAPHY)
-        reach.along = rules->tolerance;
+    } else if (has_windows(rules)) {
+        reach.across = rules->guide->max_error;
+        if (rules->guide->model_kind == SACCADE_MODEL_HOMOGRAPHY) reach.along = reach.across;
+    }
     return reach;
 }
 

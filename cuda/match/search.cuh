@@ -97,16 +97,19 @@ static __device__ void load_rows(Rows<BYTES> &rows, const Problem &problem, int 
 {
     const auto *quarters = reinterpret_cast<const Quarter<BYTES> *>(problem.first.descriptors);
 #pragma unroll
-    for (int r = 0; r < LANE_ROWS; r++) {
-        const int row = top + row_in_tile(r);
-        rows.quarters[r] = {};
-        if (row < count) rows.quarters[r] = quarters[row * QUAD + threadIdx.x % QUAD];
-    }
+    for (int r = 0; r < LANE_ROWS; r++)
+        rows.quarters[r] =
+            quarters[min(top + row_in_tile(r), count - 1) * QUAD + threadIdx.x % QUAD];
 #pragma unroll
     for (int r = 0; r < LANE_ROWS; r++) {
         const int row = top + row_in_tile(r);
         uint32_t norm = 0;
-        for (const uint32_t word : rows.quarters[r].words) norm += word_norm<BYTES>(word);
+        for (uint32_t &word : rows.quarters[r].words) {
+            /* Masking also frees the word from its load's run of registers. The products need other
+             * runs, and would otherwise gather them anew for every strip. */
+            word &= uint32_t((row - count) >> 31);
+            norm += word_norm<BYTES>(word);
+        }
         norm = sum_of_lanes<QUAD>(norm);
         rows.keys[r] = row < count ? norm * KEY_SCALE + row_in_tile(r) : NO_KEY;
         rows.best[r] = rows.second[r] = NO_KEY;

@@ -169,7 +169,7 @@ ELEMENT_FN Pair scaled_pair(const Scaling *scaling, const SaccadeMatch *match)
 }
 
 /* The model for pixels: a homography whose last entry is 1, or else a matrix of unit norm. */
-ELEMENT_FN void publish_model(const Model *model, const Scaling *scaling, SaccadeMatches *header)
+ELEMENT_FN void model_in_pixels(const Model *model, const Scaling *scaling, double *entries)
 {
     const double scale = scaling->scale;
     const Pair centre = scaling->centre;
@@ -192,7 +192,5 @@ ELEMENT_FN void publish_model(const Model *model, const Scaling *scaling, Saccad
         norm += m[i] * m[i] + m[i + 3] * m[i + 3] + m[i + 6] * m[i + 6];
     }
     norm = model->kind == SACCADE_MODEL_HOMOGRAPHY && m[8] != 0 ? m[8] : sqrt(norm);
-    header->model_kind = model->kind;
-    for (int i = 0; i < MODEL_ENTRIES; i++)
-        header->model[i] = model->kind == SACCADE_MODEL_NONE ? 0 : m[i] / norm;
+    for (int i = 0; i < MODEL_ENTRIES; i++) entries[i] = m[i] / norm;
 }

@@ -14,7 +14,11 @@
 typedef struct Estimate {
     Scaling scaling;
     Model model;
+    float max_error; /* of an inlier, in pixels */
 } Estimate;
+
+/* A pair is clearly off a plane or a line at this many times the error that an inlier may have. */
+#define CLEARLY_OFF 2.0F
 
 typedef struct Problem {
     Team *team;
@@ -100,13 +104,14 @@ TEAM_FN Scaling scale_pairs(Problem *problem, const Intake *intake, float max_er
 }
 
 /* The reach starts wide, to draw in the inliers that a rough model misses. */
-TEAM_FN Fit refined(const Problem *problem, Fit start, float widest)
+TEAM_FN Fit refined(const Problem *problem, Fit start)
 {
     enum { STEPS = 4 };
-    const float narrowest = 1.5F;
+    const bool homography = start.model.kind == SACCADE_MODEL_HOMOGRAPHY;
+    const float narrowest = homography ? 1 : 1.5F;
     const float reach = problem->draw.reach;
     Fit fit = start;
-    float width = widest;
+    float width = homography ? 2 : 4;
     for (int step = 0; step < STEPS; step++) {
         fit.model = stepped_model(fit.model,
                                   team_residual_products(problem->team, &fit.model, width * reach));
@@ -125,19 +130,21 @@ ELEMENT_FN bool is_enough(const Draw *draw, int samples, int inliers)
     return (float)samples * clean >= 7;
 }
 
-/* Gives up once it would have found a model with `useful_inliers`. */
-TEAM_FN Fit best_fit(const Problem *problem, const Draw *draw, int max_samples, int useful_inliers)
+/* Stops between the two counts of samples, once it would have found a better model than it has,
+ * or one with `useful_inliers`. */
+TEAM_FN Fit best_fit(const Problem *problem, const Draw *draw, int fewest, int most,
+                     int useful_inliers)
 {
     Fit best = {zero_model(SACCADE_MODEL_NONE), 0};
     Score best_sample = 0;
-    for (int samples = 0; samples < max_samples; samples += BATCH_SAMPLES) {
-        if (draw->plane.kind == SACCADE_MODEL_NONE &&
+    for (int samples = 0; samples < most; samples += BATCH_SAMPLES) {
+        if (samples >= fewest &&
             is_enough(draw, samples, max_int(inliers_of(best.score), useful_inliers)))
             break;
         const Fit found = team_try_batch(problem->team, draw, samples, best_sample);
         if (found.score <= best_sample) continue;
         best_sample = found.score;
-        const Fit better = refined(problem, found, 4);
+        const Fit better = refined(problem, found);
         if (better.score > best.score) best = better;
     }
     return best;
@@ -147,10 +154,10 @@ TEAM_FN Fit best_fit(const Problem *problem, const Draw *draw, int max_samples, 
 TEAM_FN bool beats_chance(const Problem *problem, Model model, Model other, int free_inliers)
 {
     const float reach = problem->draw.reach;
-    Subset away = {model, other, reach, 2 * reach, false};
+    Subset away = {model, other, reach, CLEARLY_OFF * reach, false};
     const float inliers = team_moments(problem->team, &away).sums[PLACE_ONE][PLACE_ONE];
     const int others =
-        problem->draw.count - inliers_of(team_score(problem->team, &other, 2 * reach));
+        problem->draw.count - inliers_of(team_score(problem->team, &other, away.other_reach));
     float chance = problem->band_chance;
     if (model.kind == SACCADE_MODEL_HOMOGRAPHY) chance *= chance;
     return inliers >= (float)free_inliers + 3 * chance * (float)others;
@@ -177,18 +184,19 @@ TEAM_FN bool is_supported(const Problem *problem, Model model)
 }
 
 /* The fundamental matrix if the scene shows enough parallax to fix it; otherwise the homography. */
-TEAM_FN Fit epipolar_or_plane(const Problem *problem, Fit epipolar)
+TEAM_FN Fit epipolar_or_plane(const Problem *problem)
 {
     enum { PARALLAX_SAMPLES = 4 * BATCH_SAMPLES, FREE_INLIERS = 6 };
+    Fit epipolar = best_fit(problem, &problem->draw, 0, problem->max_samples, 0);
     const int most_inliers = inliers_of(epipolar.score) * 3 / 4;
     Draw draw = problem->draw;
     draw.kind = SACCADE_MODEL_HOMOGRAPHY;
-    const Fit plane = best_fit(problem, &draw, problem->max_samples, most_inliers);
+    const Fit plane = best_fit(problem, &draw, 0, problem->max_samples, most_inliers);
     if (inliers_of(plane.score) <= most_inliers) return epipolar;
 
     draw.kind = SACCADE_MODEL_FUNDAMENTAL;
     draw.plane = plane.model;
-    const Fit parallax = best_fit(problem, &draw, PARALLAX_SAMPLES, 0);
+    const Fit parallax = best_fit(problem, &draw, PARALLAX_SAMPLES, PARALLAX_SAMPLES, 0);
     if (parallax.score > epipolar.score) epipolar = parallax;
     return epipolar.score > 0 && beats_chance(problem, epipolar.model, plane.model, FREE_INLIERS)
                ? epipolar
@@ -205,29 +213,43 @@ TEAM_FN Estimate estimate_model(Team *team, const VerifySettings *settings, cons
                        {settings->model, none, settings->seed, intake.pair_count, 0},
                        settings->max_samples,
                        0};
-    Estimate estimate = {{{0, 0, 0, 0}, 1}, none};
+    Estimate estimate = {{{0, 0, 0, 0}, 1}, none, settings->max_error};
     if (intake.pair_count == 0) return estimate;
     if (earlier) {
         estimate = *earlier;
         if (estimate.model.kind == SACCADE_MODEL_NONE) return estimate;
-        problem.draw.reach = settings->max_error * estimate.scaling.scale;
+        problem.draw.reach = estimate.max_error * estimate.scaling.scale;
         team_load(team, &intake, &estimate.scaling);
         const Fit start = {estimate.model, team_score(team, &estimate.model, problem.draw.reach)};
-        estimate.model = refined(&problem, start, 1.5F).model;
+        estimate.model = refined(&problem, start).model;
         return estimate;
     }
     estimate.scaling = scale_pairs(&problem, &intake, settings->max_error);
-    Fit fit = best_fit(&problem, &problem.draw, problem.max_samples, 0);
-    if (settings->model == SACCADE_MODEL_FUNDAMENTAL) fit = epipolar_or_plane(&problem, fit);
-    if (is_supported(&problem, fit.model)) estimate.model = fit.model;
+    if (settings->model == SACCADE_MODEL_HOMOGRAPHY) {
+        enum { FEWEST_SAMPLES = 256 }; /* a sample free of outliers may still span two planes */
+        estimate.model =
+            best_fit(&problem, &problem.draw, FEWEST_SAMPLES, problem.max_samples, 0).model;
+    } else {
+        estimate.model = epipolar_or_plane(&problem).model;
+        /* Pairs with too little parallax to fix the matrix are still true matches. */
+        if (estimate.model.kind == SACCADE_MODEL_HOMOGRAPHY) estimate.max_error *= CLEARLY_OFF;
+    }
+    if (!is_supported(&problem, estimate.model)) estimate.model = none;
     return estimate;
 }
 
-ELEMENT_FN uint32_t mark_inlier(const Estimate *estimate, float max_error, SaccadeMatch *match)
+ELEMENT_FN uint32_t mark_inlier(const Estimate *estimate, SaccadeMatch *match)
 {
     const Scaling *scaling = &estimate->scaling;
-    match->inlier =
-        estimate->model.kind != SACCADE_MODEL_NONE &&
-        is_near(&estimate->model, scaled_pair(scaling, match), max_error * scaling->scale);
-    return match->inlier;
+    return match->inlier = is_near(&estimate->model, scaled_pair(scaling, match),
+                                   estimate->max_error * scaling->scale);
+}
+
+ELEMENT_FN void publish_estimate(const Estimate *estimate, uint32_t inliers, SaccadeMatches *header)
+{
+    if (estimate->model.kind == SACCADE_MODEL_NONE) return;
+    header->inliers = inliers;
+    header->model_kind = estimate->model.kind;
+    header->max_error = estimate->max_error;
+    model_in_pixels(&estimate->model, &estimate->scaling, header->model);
 }

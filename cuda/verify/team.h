@@ -31,7 +31,10 @@ enum { SCORE_UNIT = 2 * MOST_PAIRS };
 ELEMENT_FN Score pair_score(SaccadeModel kind, const Model *model, Pair pair, float reach)
 {
     const float value = closeness(kind, model, pair, reach);
-    return (Score)((int)(value * 255) * SCORE_UNIT + (value > 0));
+    /* Two nearly equal planes tempt a homography to pass between them, so it must fit tightly. */
+    const float worth =
+        kind == SACCADE_MODEL_HOMOGRAPHY ? (value * value) * (value * value) : value;
+    return (Score)((int)(worth * 255) * SCORE_UNIT + (value > 0));
 }
 
 ELEMENT_FN int inliers_of(Score score) { return (int)(score % SCORE_UNIT); }
@@ -85,8 +88,8 @@ ELEMENT_FN int solve_sample(const Draw *draw, const Pair *pairs, int sample, Mod
                                                   : solve_fundamental(chosen, models);
 }
 
-/* The pairs that are near `model`, and near `other` or else not; a model of no kind asks nothing.
- */
+/* The pairs that are near `model`, if there is one, and near `other` or else not. Nothing is near
+ * a zero model. */
 typedef struct Subset {
     Model model, other;
     float reach, other_reach;
@@ -98,10 +101,10 @@ enum { PLACE_X1, PLACE_Y1, PLACE_X2, PLACE_Y2, PLACE_ONE, PLACE_LENGTH };
 
 ELEMENT_FN void place_row(const Subset *subset, Pair pair, float *row)
 {
-    const bool inside = (subset->model.kind == SACCADE_MODEL_NONE ||
-                         is_near(&subset->model, pair, subset->reach)) &&
-                        (subset->other.kind == SACCADE_MODEL_NONE ||
-                         is_near(&subset->other, pair, subset->other_reach) == subset->near_other);
+    const bool near_model = is_near(&subset->model, pair, subset->reach);
+    const bool near_other = is_near(&subset->other, pair, subset->other_reach);
+    const bool inside = (near_model | (subset->model.kind == SACCADE_MODEL_NONE)) &
+                        (near_other == subset->near_other);
     row[PLACE_X1] = inside ? pair.x1 : 0;
     row[PLACE_Y1] = inside ? pair.y1 : 0;
     row[PLACE_X2] = inside ? pair.x2 : 0;

@@ -114,9 +114,10 @@ VECTORISED static Products team_residual_products(Team *team, const Model *model
 
 VECTORISED static Moments team_moments(Team *team, const Subset *subset)
 {
+    const Subset unaliased = *subset;
     for (int i = 0; i < team->count; i++) {
         float row[PLACE_LENGTH];
-        place_row(subset, pair_at(team, i), row);
+        place_row(&unaliased, pair_at(team, i), row);
         for (int column = 0; column < PLACE_LENGTH; column++)
             team->columns[column][0][i] = row[column];
     }
@@ -139,9 +140,8 @@ VECTORISED static void find_and_mark(Verify *verify, const Matches *matches,
     verify->estimate = estimate_model(&verify->team, &verify->settings, matches, earlier);
     uint32_t inliers = 0;
     for (uint32_t i = 0; i < matches->header->count; i++)
-        inliers += mark_inlier(&verify->estimate, verify->settings.max_error, &matches->entries[i]);
-    matches->header->inliers = inliers;
-    publish_model(&verify->estimate.model, &verify->estimate.scaling, matches->header);
+        inliers += mark_inlier(&verify->estimate, &matches->entries[i]);
+    publish_estimate(&verify->estimate, inliers, matches->header);
 }
 
 static bool run(Verify *verify, const Matches *matches, Error *err)

@@ -228,12 +228,11 @@ static __global__ void __launch_bounds__(TEAM_LANES)
     const int count = matches.header->count;
     uint32_t inliers = 0;
     for (int i = threadIdx.x; i < count; i += TEAM_LANES)
-        inliers += mark_inlier(&estimate, settings.max_error, &matches.entries[i]);
+        inliers += mark_inlier(&estimate, &matches.entries[i]);
     inliers = block_total(inliers);
     if (threadIdx.x != 0) return;
     scratch->estimate = estimate;
-    matches.header->inliers = inliers;
-    publish_model(&estimate.model, &estimate.scaling, matches.header);
+    publish_estimate(&estimate, inliers, matches.header);
 }
 
 struct Verify {

@@ -116,9 +116,9 @@ static bool plan_rig(MatchStage *self, StageSetup *setup, Error *err)
         max_disparity = left->fx * left->baseline / self->min_depth;
     MatchRules *rules = &self->settings.rules;
     rules->scope = MATCH_ALONG_ROWS;
-    rules->tolerance = (float)self->row_tolerance;
-    rules->rig = (MatchRig){(float)left->fx, (float)left->fy,       (float)left->cx,
-                            (float)left->cy, (float)left->baseline, (float)max_disparity};
+    rules->rig = (MatchRig){(float)left->fx,           (float)left->fy,       (float)left->cx,
+                            (float)left->cy,           (float)left->baseline, (float)max_disparity,
+                            (float)self->row_tolerance};
     return true;
 }
 

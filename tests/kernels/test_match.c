@@ -204,15 +204,18 @@ static void twins_agree_within_windows(void **state)
 {
     static const SaccadeMatches guides[] = {
         {.model_kind = SACCADE_MODEL_NONE},
-        {.model_kind = SACCADE_MODEL_HOMOGRAPHY, .model = {1, 0, -4, 0, 1, 0, 1e-6, 0, 1}},
-        {.model_kind = SACCADE_MODEL_FUNDAMENTAL, .model = {0, -1, 300, 1, 0, -600, -300, 600, 0}},
-        {.model_kind = SACCADE_MODEL_FUNDAMENTAL}, /* every point is an epipole */
+        {.model_kind = SACCADE_MODEL_HOMOGRAPHY,
+         .model = {1, 0, -4, 0, 1, 0, 1e-6, 0, 1},
+         .max_error = 3},
+        {.model_kind = SACCADE_MODEL_FUNDAMENTAL,
+         .model = {0, -1, 300, 1, 0, -600, -300, 600, 0},
+         .max_error = 3},
+        {.model_kind = SACCADE_MODEL_FUNDAMENTAL, .max_error = 3}, /* every point is an epipole */
     };
     for (SaccadeFormat format = SACCADE_ORB; format <= SACCADE_SIFT; format++) {
         Case c = {format, {600, 777}, 5, CONTENT_PARTNERS, usual, NULL};
         c.rules.scope = MATCH_ALONG_ROWS;
-        c.rules.tolerance = 2;
-        c.rules.rig = (MatchRig){700, 701, 640, 360, 0.1F, 400};
+        c.rules.rig = (MatchRig){700, 701, 640, 360, 0.1F, 400, 2};
         assert_twins_agree(run_case, &c, "%s along rows", format_name(format));
         c.rules.scope = MATCH_UNDER_MODEL;
         for (c.guide = guides; c.guide < guides + COUNT_OF(guides); c.guide++)

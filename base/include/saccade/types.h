@@ -109,7 +109,8 @@ typedef struct SaccadeMatches {
      * NaN otherwise, or with too few of those. */
     float vertical_offset;
     double model[9];       /* row-major */
-    uint32_t reserved[2];
+    float max_error; /* of an inlier, in pixels */
+    uint32_t reserved;
 } SaccadeMatches;
 
 #endif
