@@ -9,7 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 
 set(c_flags -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-            -ffp-contract=off -fno-math-errno)
+            -ffp-contract=off -fno-math-errno -fno-trapping-math)
 set(cuda_flags --fmad=false -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
 if(SACCADE_WERROR)
   list(APPEND c_flags -Werror)
