@@ -1,62 +1,30 @@
-/* ORB with its default settings: from an image on the host to features on the host, and with both
- * left on the device, as in a pipeline. */
+/* ORB with its default settings. */
 #include "cuda/orb/orb.h"
 
-#include "bench/bench.h"
+#include "bench/extraction.h"
 
-typedef struct Extraction {
-    Stream *stream;
-    Orb *orb;
-    Image host_image, image;
-    Features features;
-    SaccadeFeatures *host_features;
-} Extraction;
-
-static bool extract(void *state, Error *err)
+static bool run(const Kernels *kernels, void *orb, const Image *image, const Features *features,
+                Error *err)
 {
-    Extraction *job = state;
-    return job->stream->kernels->orb->run(job->orb, &job->image, &job->features, err);
-}
-
-static bool extract_host_to_host(void *state, Error *err)
-{
-    Extraction *job = state;
-    return stream_copy_image(job->stream, &job->image, &job->host_image, err) &&
-           extract(job, err) &&
-           stream_copy(job->stream, job->host_features, job->features.header,
-                       features_bytes(SACCADE_ORB, job->features.capacity), err);
+    return kernels->orb->run(orb, image, features, err);
 }
 
 static bool time_orb(Bench *bench, const void *arguments, Error *err)
 {
     const BenchSize *size = arguments;
-    const int cap = *(const int *)size->arguments;
-    const OrbSettings settings = orb_default_settings(size->width, size->height, cap);
-    const size_t bytes = features_bytes(SACCADE_ORB, cap);
-    Stream *stream = &bench->stream;
-    Extraction job = {.stream = stream};
-    Image pair[2];
-    void *block = NULL;
-    if (!bench_pair(bench, size->width, size->height, false, pair, err) ||
-        !stream_alloc_image(stream, &job.image, size->width, size->height, SACCADE_GREY8, err) ||
-        !(block = stream_alloc(stream, bytes, err)) ||
-        !(job.host_features = stream_alloc_pinned(stream, bytes, err)) ||
-        !(job.orb = stream->kernels->orb->create(stream, &settings, err)))
-        return false;
-    job.host_image = pair[0];
-    job.features = features_view(block, SACCADE_ORB, cap);
-    return bench_time(bench, extract_host_to_host, &job, err,
-                      "orb %dx%d, %d features, host to host", size->width, size->height, cap) &&
-           bench_time(bench, extract, &job, err, "orb %dx%d, %d features, on the device",
-                      size->width, size->height, cap) &&
-           bench_report(bench, job.host_features->count, "features", err, "orb %dx%d, found of %d",
-                        size->width, size->height, cap);
+    const int max_features = *(const int *)size->arguments;
+    const OrbSettings settings = orb_default_settings(size->width, size->height, max_features);
+    Orb *orb = bench->stream.kernels->orb->create(&bench->stream, &settings, err);
+    return orb &&
+           bench_extraction(bench, size,
+                            &(BenchExtractor){"orb", SACCADE_ORB, max_features, orb, run}, err);
 }
 
 bool bench_orb(Bench *bench, Error *err)
 {
-    static const int caps[] = {2000, 20000};
-    for (int i = 0; i < (bench->options->all_sizes ? COUNT_OF(caps) : 1); i++)
-        if (!bench_each_size(bench, time_orb, &caps[i], err)) return false;
-    return true;
+    static const int usual = 2000;
+    static const int many = 20000;
+    return bench_each_size(bench, time_orb, &usual, err) &&
+           (!bench->options->all_sizes ||
+            bench_case(bench, time_orb, &(BenchSize){1280, 720, &many}, err));
 }

@@ -1,5 +1,6 @@
 /* What both twins of the selection share. selection.h has the rule; the steps are:
  *
+ *   0. If asked, count the candidates by level and score bin. That gives each level's boost.
  *   1. Count the candidates by region and score bin. That gives each region's promise, and the
  *      weakest bin that can win a place without one.
  *   2. Shortlist the candidates that can win.
@@ -23,28 +24,36 @@ enum {
     FRACTION_BITS = 30,
 };
 
-/* A pixel of a level, as a fraction of the image's width and of its height. */
-typedef struct PixelShare {
-    uint32_t across, down;
-} PixelShare;
+typedef struct LevelTerms {
+    uint32_t across, down; /* a pixel, as a fraction of the image's width and of its height */
+    int boost;             /* on scores */
+} LevelTerms;
 
 struct Selection {
     Stream *stream;
     SelectionLists lists;
-    uint32_t *shortlist;      /* [max_candidates] indices */
-    uint64_t *banded;         /* [max_chosen] order_key, grouped by band */
-    const PixelShare *shares; /* [SELECTION_MAX_LEVELS] */
-    int columns, rows;        /* of regions */
+    uint32_t *shortlist; /* [max_candidates] indices */
+    uint64_t *banded;    /* [max_chosen] order_key, grouped by band */
+    LevelTerms *levels;  /* [SELECTION_MAX_LEVELS] */
+    int columns, rows;   /* of regions */
     uint32_t max_chosen, max_promised;
+    bool balance_levels;
 };
 
 /* Allocates for either twin. */
 Selection *selection_create(Stream *stream, const SelectionSettings *settings,
                             SelectionLists *lists, Error *err);
 
+ELEMENT_FN Candidate boosted(const Selection *selection, Candidate candidate)
+{
+    const int score = candidate.score + selection->levels[candidate.level].boost;
+    candidate.score = (uint16_t)clamp_int(score, 0, UINT16_MAX);
+    return candidate;
+}
+
 ELEMENT_FN Candidate listed_candidate(const Selection *selection, uint32_t at)
 {
-    return selection->lists.candidates[selection->shortlist[at]];
+    return boosted(selection, selection->lists.candidates[selection->shortlist[at]]);
 }
 
 /* Which of `parts` equal parts of the image a coordinate lies in. */
@@ -56,17 +65,25 @@ ELEMENT_FN int part_of(uint32_t coordinate, uint32_t share, int parts)
 
 ELEMENT_FN int region_of(const Selection *selection, Candidate candidate)
 {
-    const PixelShare share = selection->shares[candidate.level];
-    return part_of(candidate.y, share.down, selection->rows) * selection->columns +
-           part_of(candidate.x, share.across, selection->columns);
+    const LevelTerms level = selection->levels[candidate.level];
+    return part_of(candidate.y, level.down, selection->rows) * selection->columns +
+           part_of(candidate.x, level.across, selection->columns);
 }
 
 ELEMENT_FN int band_of(const Selection *selection, Candidate candidate)
 {
-    return part_of(candidate.y, selection->shares[candidate.level].down, BANDS);
+    return part_of(candidate.y, selection->levels[candidate.level].down, BANDS);
 }
 
 ELEMENT_FN int bin_of(Candidate candidate) { return candidate.score >> 8; }
+
+/* Which entry of a table [REGIONS][SCORE_BINS] counts a candidate. */
+ELEMENT_FN int entry_for(const Selection *selection, Candidate candidate, bool by_level)
+{
+    return by_level ? candidate.level * SCORE_BINS + bin_of(candidate)
+                    : region_of(selection, candidate) * SCORE_BINS +
+                          bin_of(boosted(selection, candidate));
+}
 
 ELEMENT_FN uint64_t position_of(Candidate candidate)
 {
@@ -85,6 +102,9 @@ ELEMENT_FN uint32_t promise_for(int bin, uint32_t wanted, uint32_t count)
 {
     return ((uint32_t)bin << 16) + (uint32_t)(65536 * ((float)(count - wanted) / (float)count));
 }
+
+/* Brings the weakest score of a level's part to the middle of the range. */
+ELEMENT_FN int boost_for(uint32_t promise) { return UINT16_MAX / 2 - (int)(promise >> 8); }
 
 ELEMENT_FN bool is_promised(const Selection *selection, const uint32_t *promises,
                             Candidate candidate)

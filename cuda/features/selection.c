@@ -10,16 +10,17 @@ Selection *selection_create(Stream *stream, const SelectionSettings *settings,
             settings->width, settings->height);
         return NULL;
     }
-    PixelShare shares[SELECTION_MAX_LEVELS];
+    LevelTerms levels[SELECTION_MAX_LEVELS];
     for (int level = 0; level < SELECTION_MAX_LEVELS; level++) {
         const uint64_t scale =
             ((uint64_t)settings->scale[level] << FRACTION_BITS) / SELECTION_SCALE_ONE;
-        shares[level] = (PixelShare){(uint32_t)(scale / (uint64_t)settings->width),
-                                     (uint32_t)(scale / (uint64_t)settings->height)};
+        levels[level] = (LevelTerms){(uint32_t)(scale / (uint64_t)settings->width),
+                                     (uint32_t)(scale / (uint64_t)settings->height), 0};
     }
     Selection *selection = stream_alloc_host(stream, sizeof *selection, err);
     if (!selection) return NULL;
     selection->stream = stream;
+    selection->balance_levels = settings->balance_levels;
     selection->columns = settings->width >= settings->height ? 8 : 4;
     selection->rows = REGIONS / selection->columns;
     selection->max_chosen = (uint32_t)settings->max_chosen;
@@ -33,7 +34,7 @@ Selection *selection_create(Stream *stream, const SelectionSettings *settings,
         !(lists->candidate_count = stream_alloc_copy(stream, zeros, sizeof zeros, err)) ||
         !(selection->shortlist = stream_alloc(stream, found * sizeof(uint32_t), err)) ||
         !(selection->banded = stream_alloc(stream, chosen * sizeof(uint64_t), err)) ||
-        !(selection->shares = stream_alloc_copy(stream, shares, sizeof shares, err)))
+        !(selection->levels = stream_alloc_copy(stream, levels, sizeof levels, err)))
         return NULL;
     lists->chosen_count = lists->candidate_count + 1;
     selection->lists = *lists;
@@ -50,24 +51,26 @@ static int bin_reaching(const uint32_t *counts, int bins, uint32_t wanted, uint3
     return bin;
 }
 
-/* Returns the weakest bin that can win without a promise. */
-static int make_promises(const Selection *selection, uint32_t *promises)
+/* Shares `places` among the regions, or the levels, that have candidates. Returns the weakest bin
+ * that can win without a promise. */
+static int make_promises(const Selection *selection, bool by_level, uint32_t places,
+                         uint32_t *promises)
 {
-    uint32_t counts[REGIONS][SCORE_BINS] = {{0}};
+    uint32_t counts[REGIONS * SCORE_BINS] = {0};
     uint32_t totals[SCORE_BINS] = {0};
     uint32_t occupied = 0; /* a bit for each region */
     for (uint32_t i = 0; i < *selection->lists.candidate_count; i++) {
-        const Candidate candidate = selection->lists.candidates[i];
-        const int region = region_of(selection, candidate);
-        counts[region][bin_of(candidate)]++;
-        totals[bin_of(candidate)]++;
-        occupied |= 1U << region;
+        const int entry = entry_for(selection, selection->lists.candidates[i], by_level);
+        counts[entry]++;
+        totals[entry % SCORE_BINS]++;
+        occupied |= 1U << entry / SCORE_BINS;
     }
-    const uint32_t quota = selection->max_promised / (uint32_t)max_int(count_bits(occupied), 1);
+    const uint32_t quota = places / (uint32_t)max_int(count_bits(occupied), 1);
     uint32_t above = 0;
-    for (int region = 0; region < REGIONS; region++) {
-        const int bin = bin_reaching(counts[region], SCORE_BINS, quota + 1, &above);
-        promises[region] = bin < 0 ? 0 : promise_for(bin, quota - above, counts[region][bin]);
+    for (ptrdiff_t region = 0; region < REGIONS; region++) {
+        const uint32_t *bins = counts + region * SCORE_BINS;
+        const int bin = bin_reaching(bins, SCORE_BINS, quota + 1, &above);
+        promises[region] = bin < 0 ? 0 : promise_for(bin, quota - above, bins[bin]);
     }
     return bin_reaching(totals, SCORE_BINS, selection->max_chosen, &above);
 }
@@ -77,7 +80,7 @@ static uint32_t make_shortlist(const Selection *selection, const uint32_t *promi
 {
     uint32_t listed = 0;
     for (uint32_t i = 0; i < *selection->lists.candidate_count; i++) {
-        const Candidate candidate = selection->lists.candidates[i];
+        const Candidate candidate = boosted(selection, selection->lists.candidates[i]);
         if (bin_of(candidate) >= weakest_bin || is_promised(selection, promises, candidate))
             selection->shortlist[listed++] = i;
     }
@@ -134,7 +137,11 @@ static bool run(Selection *selection, Error *err)
 {
     (void)err;
     uint32_t promises[REGIONS];
-    const int weakest_bin = make_promises(selection, promises);
+    if (selection->balance_levels) {
+        make_promises(selection, true, selection->max_chosen, promises);
+        for (int i = 0; i < REGIONS; i++) selection->levels[i].boost = boost_for(promises[i]);
+    }
+    const int weakest_bin = make_promises(selection, false, selection->max_promised, promises);
     const uint32_t listed = make_shortlist(selection, promises, weakest_bin);
     const uint32_t winners = drop_losers(selection, promises, listed);
     order_winners(selection, winners);

@@ -3,7 +3,7 @@
  *   thread   every 1024th candidate; in a scan, 4 adjacent digits or bands
  *   warp     while promises are made, one region, with 8 score bins a lane
  *   memory   shared: one table of counts, used for each step in turn
- *   bytes    16 per candidate; the later steps see only the shortlist
+ *   bytes    8 per candidate in each of up to three passes; later steps see only the shortlist
  *   barrier  between filling a table or a list and reading it, and before it is used again */
 #include "cuda/features/ranking.h"
 #include "cuda/features/warp.cuh"
@@ -18,7 +18,7 @@ static constexpr uint32_t LOSER = UINT32_MAX;
 
 struct Workspace {
     uint32_t counts[REGIONS * SCORE_BINS];
-    PixelShare shares[SELECTION_MAX_LEVELS];
+    LevelTerms levels[SELECTION_MAX_LEVELS];
     uint32_t promises[REGIONS], warp_totals[REGIONS];
     uint32_t listed, ties;
     int weakest_bin;
@@ -56,7 +56,8 @@ static __device__ void load_batch(Candidate *batch, const Selection &selection, 
         batch[i] = selection.lists.candidates[min(first + i * THREADS, found - 1)];
 }
 
-static __device__ void count_by_region(const Selection &selection, Workspace *work, uint32_t found)
+static __forceinline__ __device__ void count_by_bin(const Selection &selection, Workspace *work,
+                                                    uint32_t found, bool by_level)
 {
     clear_counts(work, REGIONS * SCORE_BINS);
     for (uint32_t first = threadIdx.x; first < found; first += BATCH * THREADS) {
@@ -64,26 +65,27 @@ static __device__ void count_by_region(const Selection &selection, Workspace *wo
         load_batch(batch, selection, first, found);
         for (int i = 0; i < BATCH; i++)
             if (first + i * THREADS < found)
-                atomicAdd(
-                    &work->counts[region_of(&selection, batch[i]) * SCORE_BINS + bin_of(batch[i])],
-                    1);
+                atomicAdd(&work->counts[entry_for(&selection, batch[i], by_level)], 1);
     }
     __syncthreads();
 }
 
-static __device__ void make_promises(const Selection &selection, Workspace *work)
+/* Shares `places` among the regions, or the levels, that have been counted. */
+static __device__ void make_promises(Workspace *work, uint32_t places)
 {
     const int region = threadIdx.x / LANES, lane = threadIdx.x % LANES;
-    const uint32_t *counts = work->counts + region * SCORE_BINS;
     const int top_bin = SCORE_BINS - 1 - lane * BINS_PER_LANE;
-    uint32_t mine = 0;
-    for (int i = 0; i < BINS_PER_LANE; i++) mine += counts[top_bin - i];
+    uint32_t counts[BINS_PER_LANE], mine = 0;
+    for (int i = 0; i < BINS_PER_LANE; i++)
+        mine += counts[i] = work->counts[region * SCORE_BINS + top_bin - i];
     uint32_t above = warp_running_sum(mine, lane) - mine;
+    if (lane == 0) work->promises[region] = 0;
     const int occupied = __syncthreads_count(lane == LANES - 1 && above + mine > 0);
-    const uint32_t quota = selection.max_promised / max(occupied, 1);
-    for (int bin = top_bin; bin > top_bin - BINS_PER_LANE; above += counts[bin--])
-        if (reaches(above, counts[bin], quota + 1))
-            work->promises[region] = promise_for(bin, quota - above, counts[bin]);
+    const uint32_t quota = places / max(occupied, 1);
+    for (int i = 0; i < BINS_PER_LANE; above += counts[i++])
+        if (reaches(above, counts[i], quota + 1))
+            work->promises[region] = promise_for(top_bin - i, quota - above, counts[i]);
+    __syncthreads();
 }
 
 static __device__ void find_weakest_bin(const Selection &selection, Workspace *work)
@@ -103,6 +105,7 @@ static __device__ void make_shortlist(const Selection &selection, Workspace *wor
     for (uint32_t first = threadIdx.x; first < found; first += BATCH * THREADS) {
         Candidate batch[BATCH];
         load_batch(batch, selection, first, found);
+        for (Candidate &candidate : batch) candidate = boosted(&selection, candidate);
         uint32_t keep = 0;
         for (int i = 0; i < BATCH; i++)
             keep |= ((first + i * THREADS < found) &
@@ -184,13 +187,19 @@ static __global__ __launch_bounds__(THREADS) void choose_candidates(Selection se
     __shared__ Workspace work;
     const uint32_t found = *selection.lists.candidate_count;
     if (threadIdx.x < SELECTION_MAX_LEVELS)
-        work.shares[threadIdx.x] = selection.shares[threadIdx.x];
-    if (threadIdx.x < REGIONS) work.promises[threadIdx.x] = 0;
-    if (threadIdx.x == 0) work.listed = work.ties = work.weakest_bin = 0;
-    selection.shares = work.shares;
+        work.levels[threadIdx.x] = selection.levels[threadIdx.x];
 
-    count_by_region(selection, &work, found);
-    make_promises(selection, &work);
+    if (threadIdx.x == 0) work.listed = work.ties = work.weakest_bin = 0;
+    selection.levels = work.levels;
+
+    if (selection.balance_levels) {
+        count_by_bin(selection, &work, found, true);
+        make_promises(&work, selection.max_chosen);
+        if (threadIdx.x < REGIONS)
+            work.levels[threadIdx.x].boost = boost_for(work.promises[threadIdx.x]);
+    }
+    count_by_bin(selection, &work, found, false);
+    make_promises(&work, selection.max_promised);
     find_weakest_bin(selection, &work);
     make_shortlist(selection, &work, found);
     const uint32_t listed = work.listed, winners = min(listed, selection.max_chosen);

@@ -30,6 +30,9 @@ typedef struct SelectionSettings {
     size_t max_candidates;
     int max_chosen;
     float spread; /* 0 takes the strongest; 1 gives every region the same */
+    /* First shifts each level's scores so that every level has an equal part of the strongest. For
+     * up to 32 levels, whose scores span no more than half the range. */
+    bool balance_levels;
 } SelectionSettings;
 
 /* All of these are on the device. */

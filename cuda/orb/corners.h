@@ -124,7 +124,7 @@ ELEMENT_FN void consider_peak(const OrbPlan *plan, int level_index, int x, int y
                            peak_offset(*above, *here, *below)};
     if (is_masked(plan, level, x, y, offset)) return;
     const Candidate candidate = {(uint16_t)x, (uint16_t)y, (uint16_t)level_index,
-                                 candidate_score(*here * level->gain, 1, SCORE_OCTAVES)};
+                                 candidate_score(*here, 1, SCORE_OCTAVES)};
     plan->offsets[list_candidate(&plan->lists, candidate)] = offset;
 }
 

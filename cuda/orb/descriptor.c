@@ -61,22 +61,21 @@ VECTORISED SaccadeKeypoint orb_sample_cpu(const Orb *orb, uint32_t feature, cons
                                           int count, uint16_t *samples)
 {
     const OrbPlan *plan = &orb->plan;
-    const Candidate corner = plan->lists.candidates[plan->lists.chosen[feature]];
-    const Offset offset = plan->offsets[plan->lists.chosen[feature]];
+    const Corner chosen = chosen_corner(plan, feature);
     int16_t patch[PATCH_PIXELS + PITCH];
     uint16_t smoothed[SMOOTHED_SIDE * PITCH];
-    load_patch(patch, &plan->levels[corner.level].image, corner);
+    load_patch(patch, &plan->levels[chosen.candidate.level].image, chosen.candidate);
     smooth_patch(smoothed, patch);
     const float angle = patch_angle(patch, orb->moment_weights);
 
-    const Placement place = placement_for(angle, offset);
+    const Placement place = placement_for(angle, chosen.offset);
     for (int i = 0; i < count; i++) { /* first where each sample is, which vectorises */
         const int x = (place.x + place.cos * points[i].x - place.sin * points[i].y) >> PLACE_BITS;
         const int y = (place.y + place.sin * points[i].x + place.cos * points[i].y) >> PLACE_BITS;
         samples[i] = (uint16_t)(y * PITCH + x);
     }
     for (int i = 0; i < count; i++) samples[i] = smoothed[samples[i]];
-    return keypoint_for(plan, corner, offset, angle);
+    return keypoint_for(plan, chosen, angle);
 }
 
 bool orb_describe_cpu(Orb *orb, const Features *features, Error *err)

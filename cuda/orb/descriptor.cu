@@ -57,15 +57,15 @@ static __forceinline__ __device__ int2 load_patch(Patch &patch, const Image &ima
     const uint32_t pitch = image.pitch;
     const uint8_t *first = word_address(image, left / WORD_PIXELS + strip) +
                            (corner.y - ORB_BORDER + top) * image.pitch;
-    const bool third_word_fits = (left / WORD_PIXELS + strip + 2) * WORD_PIXELS < image.width;
+    const int words_within = max(words_from(image, left / WORD_PIXELS + strip), 2);
     int2 moments = {0, 0};
 #pragma unroll
     for (int quad = 0; quad < LANE_ROWS; quad += WORD_PIXELS) {
         uint32_t sums[WORD_PIXELS][WORD_PIXELS]; /* [column][row] */
 #pragma unroll
         for (int row = quad; row < quad + WORD_PIXELS; row++) {
-            const uint32_t words[3] = {load_word(first), load_word(first + WORD_PIXELS),
-                                       third_word_fits ? load_word(first + 2 * WORD_PIXELS) : 0};
+            uint32_t words[3];
+            load_three_words(words, first, words_within);
             if (row < (PATCH_SIDE - 1) % LANE_ROWS || top < 2 * LANE_ROWS)
                 first += pitch; /* or stay on the last row */
             const uint2 weight = __ldg(&weights[left % WORD_PIXELS][row][lane]);
@@ -122,19 +122,22 @@ static __global__ __launch_bounds__(WARPS *LANES, BLOCKS_PER_SM) void describe_f
     for (int i = 0; i < LANE_TESTS; i++)
         tests[i] = reinterpret_cast<const int *>(plan.pattern)[lane * LANE_TESTS + i];
 
-    for (uint32_t feature = blockIdx.x * WARPS + warp; feature < count;
-         feature += gridDim.x * WARPS) {
-        const Candidate corner = plan.lists.candidates[plan.lists.chosen[feature]];
-        const Offset offset = plan.offsets[plan.lists.chosen[feature]];
+    const uint32_t first = blockIdx.x * WARPS + warp, stride = gridDim.x * WARPS;
+    if (first >= count) return;
+    Corner next = chosen_corner(&plan, first); /* a turn ahead, to hide two trips to memory */
+    for (uint32_t feature = first; feature < count; feature += stride) {
+        const Corner chosen = next;
+        const Candidate corner = chosen.candidate;
+        next = chosen_corner(&plan, min(feature + stride, count - 1));
         const int2 moments =
             load_patch(patches[warp], plan.levels[corner.level].image, corner, *weights, lane);
         const float angle = angle_of(warp_sum(moments.x), warp_sum(moments.y));
-        Placement place = placement_for(angle, offset);
+        Placement place = placement_for(angle, chosen.offset);
         place.x += (corner.x - ORB_BORDER) % WORD_PIXELS << PLACE_BITS;
         __syncwarp();
         features.descriptors[feature * SACCADE_ORB_BYTES + lane] =
             run_tests(patches[warp], place, tests);
-        if (lane == 0) features.keypoints[feature] = keypoint_for(&plan, corner, offset, angle);
+        if (lane == 0) features.keypoints[feature] = keypoint_for(&plan, chosen, angle);
         __syncwarp();
     }
 }

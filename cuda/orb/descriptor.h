@@ -38,6 +38,18 @@ ELEMENT_FN int8_t moment_weight(int along, int across)
     return (int8_t)(along * clamp_int(256 - along * along - across * across, 0, 128) / 16);
 }
 
+typedef struct Corner {
+    Candidate candidate;
+    Offset offset;
+} Corner;
+
+ELEMENT_FN Corner chosen_corner(const OrbPlan *plan, uint32_t feature)
+{
+    const uint32_t index = plan->lists.chosen[feature];
+    const Corner corner = {plan->lists.candidates[index], plan->offsets[index]};
+    return corner;
+}
+
 /* Takes a point of the pattern to a smoothed pixel, counted from the top left of the patch. */
 typedef struct Placement {
     int16_t cos, sin;
@@ -59,12 +71,12 @@ ELEMENT_FN Placement placement_for(float angle, Offset offset)
     return placement;
 }
 
-ELEMENT_FN SaccadeKeypoint keypoint_for(const OrbPlan *plan, Candidate corner, Offset offset,
-                                        float angle)
+ELEMENT_FN SaccadeKeypoint keypoint_for(const OrbPlan *plan, Corner chosen, float angle)
 {
+    const Candidate corner = chosen.candidate;
     const OrbLevel *level = &plan->levels[corner.level];
-    const SaccadeKeypoint keypoint = {full_size_coordinate(level, corner.x, offset.x),
-                                      full_size_coordinate(level, corner.y, offset.y),
+    const SaccadeKeypoint keypoint = {full_size_coordinate(level, corner.x, chosen.offset.x),
+                                      full_size_coordinate(level, corner.y, chosen.offset.y),
                                       NOMINAL_DIAMETER * level->scale,
                                       angle,
                                       (float)corner.score * (SCORE_OCTAVES / 65536.0F),

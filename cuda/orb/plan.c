@@ -22,8 +22,8 @@ static bool plan_levels(Orb *orb, const OrbSettings *settings, Error *err)
     OrbPlan *plan = &orb->plan;
     plan->step = (int)(settings->scale_factor * (1 << STEP_BITS) + 0.5);
     const float factor = (float)plan->step / (1 << STEP_BITS);
-    OrbLevel level = {image_describe(settings->width, settings->height, SACCADE_GREY8), 1, 1};
-    plan->levels[0] = level;
+    OrbLevel level = {image_describe(settings->width, settings->height, SACCADE_GREY8), 1};
+
     while (plan->level_count < settings->levels &&
            min_int(level.image.width, level.image.height) >= PATCH_SIDE) {
         const bool is_input = plan->level_count == 0 && settings->format == SACCADE_GREY8;
@@ -34,7 +34,6 @@ static bool plan_levels(Orb *orb, const OrbSettings *settings, Error *err)
         level.image.width = shrunk_size(level.image.width, plan->step);
         level.image.height = shrunk_size(level.image.height, plan->step);
         level.scale *= factor;
-        level.gain = level.gain * factor * factor * factor * factor;
     }
     return true;
 }
@@ -45,7 +44,8 @@ static bool plan_selection(Orb *orb, const OrbSettings *settings, Error *err)
     SelectionSettings selection = {.width = settings->width,
                                    .height = settings->height,
                                    .max_chosen = settings->max_features,
-                                   .spread = (float)settings->spread};
+                                   .spread = (float)settings->spread,
+                                   .balance_levels = true};
     for (int i = 0; i < plan->level_count; i++) {
         const OrbLevel *level = &plan->levels[i];
         selection.scale[i] = (uint32_t)(level->scale * SELECTION_SCALE_ONE);
@@ -84,14 +84,22 @@ static bool plan_mask(Orb *orb, const Image *mask, Error *err)
     return orb->plan.mask.data != NULL;
 }
 
+/* A response grows with the fourth power of contrast. Hardly a peak below this passes the FAST
+ * test, and leaving them out spares it the peaks of noise. */
+static float weakest_response(int threshold)
+{
+    const float squared = (float)(threshold * threshold);
+    return 20000 * squared * squared;
+}
+
 Orb *orb_create(Stream *stream, const OrbSettings *settings, const OrbSteps *steps, Error *err)
 {
     Orb *orb = stream_alloc_host(stream, sizeof *orb, err);
     if (!orb) return NULL;
     *orb = (Orb){.stream = stream, .steps = steps, .max_features = settings->max_features};
-    const float contrast = (float)settings->threshold;
+
     orb->plan.threshold = settings->threshold;
-    orb->plan.weakest = 20000 * contrast * contrast * contrast * contrast;
+    orb->plan.weakest = weakest_response(settings->threshold);
     const bool ready =
         plan_levels(orb, settings, err) && plan_selection(orb, settings, err) &&
         plan_pattern(orb, settings->pattern ? settings->pattern : &orb_default_pattern, err) &&

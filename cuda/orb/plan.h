@@ -9,7 +9,7 @@ EXTERN_C_BEGIN
 typedef struct OrbLevel {
     Image image;
     float scale; /* full-size pixels per pixel */
-    float gain;  /* on its corners' responses */
+
 } OrbLevel;
 
 /* Where a corner lies within its pixel. */

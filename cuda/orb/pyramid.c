@@ -1,10 +1,12 @@
 #include "cuda/orb/pyramid.h"
 
+#include "base/limits.h"
+
 /* The scratch is one row, blended vertically. */
 bool orb_prepare_pyramid_cpu(Orb *orb, Error *err)
 {
-    const size_t width = (size_t)orb->plan.levels[0].image.width;
-    orb->shrink_scratch = stream_alloc_host(orb->stream, width * sizeof(uint16_t), err);
+
+    orb->shrink_scratch = stream_alloc_host(orb->stream, MAX_IMAGE_SIDE * sizeof(uint16_t), err);
     return orb->shrink_scratch != NULL;
 }
 
@@ -29,8 +31,9 @@ VECTORISED static void shrink_row(uint8_t *restrict to, int to_width, const Imag
         blended[x] = (uint16_t)blend(upper[x], lower[x], (uint32_t)down.weight);
     for (int x = 0; x < to_width; x++) {
         const Tap across = tap_for(x, step);
-        to[x] = (uint8_t)blend_to_pixel(blended[across.first], blended[across.first + 1],
-                                        (uint32_t)across.weight);
+        to[x] = (uint8_t)(blend_and_round(blended[across.first], blended[across.first + 1],
+                                          (uint32_t)across.weight) >>
+                          16);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "cuda/orb/pyramid.h"
 #include "cuda/orb/words.cuh"
 
-enum { WARPS = 4, THREAD_ROWS = 4 };
+enum { WARPS = 4, THREAD_ROWS = 8 };
 
 /* narrow_pixels: the top bytes of a 16-bit image.
  *   thread   4 adjacent pixels; a warp has 128 of one row, and a block 4 such rows
@@ -19,7 +19,8 @@ static __global__ void narrow_pixels(Image to, Image wide)
 /* How a word of the smaller level is blended from a row of the larger. Its samples lie within 8
  * adjacent pixels, since a step is at most 2, and those lie within 3 words. */
 struct WordTaps {
-    const uint8_t *words[3];
+    const uint8_t *first_word;
+    int words_within;
     uint32_t shift;      /* in bits, that brings the first of the 8 pixels to byte 0 */
     uint32_t pickers[2]; /* each picks the two pixels of two samples */
     uint32_t weights[WORD_PIXELS];
@@ -28,8 +29,9 @@ struct WordTaps {
 static __device__ WordTaps taps_for_word(const Image &from, int word, int step)
 {
     WordTaps taps = {};
-    const int first = tap_for(word * WORD_PIXELS, step).first;
-    for (int i = 0; i < 3; i++) taps.words[i] = word_address(from, first / WORD_PIXELS + i);
+    const unsigned first = tap_for(word * WORD_PIXELS, step).first;
+    taps.first_word = word_address(from, first / WORD_PIXELS);
+    taps.words_within = words_from(from, first / WORD_PIXELS);
     taps.shift = 8 * (first % WORD_PIXELS);
     for (int i = 0; i < WORD_PIXELS; i++) {
         const Tap tap = tap_for(word * WORD_PIXELS + i, step);
@@ -42,7 +44,7 @@ static __device__ WordTaps taps_for_word(const Image &from, int word, int step)
 static __device__ void blend_across(uint32_t *samples, const WordTaps &taps, uint32_t row_offset)
 {
     uint32_t words[3];
-    for (int i = 0; i < 3; i++) words[i] = load_word(taps.words[i] + row_offset);
+    load_three_words(words, taps.first_word + row_offset, taps.words_within);
     const uint32_t low = __funnelshift_r(words[0], words[1], taps.shift);
     const uint32_t high = __funnelshift_r(words[1], words[2], taps.shift);
     for (int i = 0; i < 2; i++) {
@@ -53,7 +55,7 @@ static __device__ void blend_across(uint32_t *samples, const WordTaps &taps, uin
 }
 
 /* shrink_level: one level of the pyramid from the one before.
- *   thread   4 x 4 pixels; a warp has 128 x 4, and a block 128 x 16
+ *   thread   4 x 8 pixels; a warp has 128 x 8, and a block 128 x 32
  *   bytes    each level is read once and written once; rows that threads share come from L1 */
 static __global__ __launch_bounds__(WARPS *LANES) void shrink_level(Image to, Image from, int step)
 {
@@ -69,11 +71,13 @@ static __global__ __launch_bounds__(WARPS *LANES) void shrink_level(Image to, Im
         blend_across(upper, taps, down.first * from.pitch);
         blend_across(lower, taps, (down.first + 1) * from.pitch);
         for (int i = 0; i < WORD_PIXELS; i++)
-            pixels[i] = blend_to_pixel(upper[i], lower[i], down.weight);
-        shrunk[row] = gather_bytes<0>(pixels);
+            pixels[i] = blend_and_round(upper[i], lower[i], down.weight);
+        shrunk[row] = gather_bytes<2>(pixels);
     }
+    uint32_t *column = IMAGE_ROW(uint32_t, to, top) + word;
+    const uint32_t pitch_words = to.pitch / WORD_PIXELS;
     for (int row = 0; row < THREAD_ROWS; row++)
-        if (top + row < to.height) IMAGE_ROW(uint32_t, to, top + row)[word] = shrunk[row];
+        if (top + row < to.height) column[row * pitch_words] = shrunk[row];
 }
 
 static dim3 grid_for(const Image &image, int thread_rows)

@@ -28,10 +28,10 @@ ELEMENT_FN uint32_t blend(uint32_t first, uint32_t second, uint32_t weight)
     return first * (TAP_ONE - weight) + second * weight;
 }
 
-/* The second of a sample's two blends. */
-ELEMENT_FN uint32_t blend_to_pixel(uint32_t first, uint32_t second, uint32_t weight)
+/* The second of a sample's two blends. The pixel is byte 2 of the result. */
+ELEMENT_FN uint32_t blend_and_round(uint32_t first, uint32_t second, uint32_t weight)
 {
-    return (blend(first, second, weight) + TAP_ONE * TAP_ONE / 2) / (TAP_ONE * TAP_ONE);
+    return blend(first, second, weight) + TAP_ONE * TAP_ONE / 2;
 }
 
 ELEMENT_FN uint8_t narrow_pixel(uint16_t wide) { return (uint8_t)(wide >> 8); }

@@ -17,6 +17,19 @@ static __forceinline__ __device__ uint32_t load_word(const uint8_t *address)
     return __ldg(reinterpret_cast<const uint32_t *>(address));
 }
 
+/* Three adjacent words of a row, of which the first `within` exist. The rest read as 0. */
+static __forceinline__ __device__ void load_three_words(uint32_t *words, const uint8_t *first,
+                                                        int within)
+{
+    for (int i = 0; i < 3; i++)
+        words[i] = i == 0 || i < within ? load_word(first + i * WORD_PIXELS) : 0;
+}
+
+static __forceinline__ __device__ int words_from(const Image &image, int word)
+{
+    return divide_up(image.width, WORD_PIXELS) - word;
+}
+
 static __forceinline__ __device__ uint32_t pack_bytes(int a, int b, int c, int d)
 {
     return (a & 0xff) | (b & 0xff) << 8 | (c & 0xff) << 16 | static_cast<uint32_t>(d) << 24;

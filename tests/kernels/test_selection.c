@@ -45,7 +45,8 @@ static const Candidate *choose(Rig *rig, const Contest *contest)
                                         {SELECTION_SCALE_ONE, 2 * SELECTION_SCALE_ONE},
                                         (size_t)contest->found,
                                         contest->max_chosen,
-                                        contest->spread};
+                                        contest->spread,
+                                        contest->found % 2};
     Stream *stream = &rig->stream;
     const SelectionOps *ops = stream->kernels->selection;
     SelectionLists lists;
