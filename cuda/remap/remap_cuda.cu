@@ -3,12 +3,12 @@
 
 #include <initializer_list>
 
-enum { QUADS_ACROSS = 16, THREADS_DOWN = 8, ROWS_EACH = 4 };
+enum { QUADS_ACROSS = 32, THREADS_DOWN = 4, ROWS_EACH = 4 };
 
 /* remap_tiles: to = from, read where the map says.
- *   grid     one block for each tile of 64 x 32 pixels, whose source stays in L1
- *   block    16 threads across, 8 down; a warp has 2 rows of 64 pixels
- *   thread   4 adjacent pixels, in each of 4 rows that are 8 apart
+ *   grid     one block for each tile of 128 x 16 pixels, whose source stays in L1
+ *   warp     128 pixels of one row, so that its lanes read different banks of L1
+ *   thread   4 adjacent pixels, in each of 4 rows that are 4 apart
  *   bytes    each image once, and at most half a byte a pixel for a usual map */
 template <SaccadeFormat FORMAT>
 static __global__ void __launch_bounds__(QUADS_ACROSS *THREADS_DOWN)

@@ -8,7 +8,7 @@
 /* A source's `left` and `color` come from one lens. */
 static void share_with_twin_port(Port *port)
 {
-    if (!port->stage || !port->stage->type->capture) return;
+    if (!port->stage->type->capture) return;
     const ptrdiff_t index = port - port->stage->outputs;
     if (index != SOURCE_LEFT && index != SOURCE_COLOR) return;
     Port *twin = port + (SOURCE_LEFT + SOURCE_COLOR - 2 * index);
@@ -18,18 +18,44 @@ static void share_with_twin_port(Port *port)
         twin->layout.camera = *camera;
 }
 
+/* A stage that works out its output's camera knows better than a file, which is for raw frames. */
+static bool is_settled(const Port *port)
+{
+    return !port->stage->type->capture && port->layout.camera.lens != SACCADE_LENS_UNKNOWN;
+}
+
+static bool calibrate_ports(const CalibrationSettings *settings, Port *const *ports, int count,
+                            Error *err)
+{
+    SaccadeCamera cameras[2] = {ports[0]->layout.camera, ports[count - 1]->layout.camera};
+    if (!calibration_apply(settings, &cameras[0], count == 2 ? &cameras[1] : NULL, err))
+        return false;
+    for (int i = 0; i < count; i++) {
+        if (!is_settled(ports[i]) || same_view(&ports[i]->layout.camera, &cameras[i])) continue;
+        error_input(err, "the images of '%s' are calibrated already, and not as the files say: ",
+                    ports[i]->stage->name);
+        return error_suffix(err, is_settled(ports[count - 1 - i])
+                                     ? "remove `calibration`"
+                                     : "name just the other input's camera in `cameras`");
+    }
+    for (int i = 0; i < count; i++)
+        if (!is_settled(ports[i])) ports[i]->layout.camera = cameras[i];
+    for (int i = 0; i < count; i++) share_with_twin_port(ports[i]);
+    return true;
+}
+
 bool calibrate_inputs(const CalibrationSettings *settings, StageSetup *setup, Error *err)
 {
-    Port *first = setup->inputs[0];
-    Port *second = setup->inputs[1];
-    if (!calibration_apply(settings, &first->layout.camera, second ? &second->layout.camera : NULL,
-                           err)) {
-        setup->key_at_fault = "calibration";
-        return false;
+    Port *const *ports = setup->inputs;
+    int count = ports[1] ? 2 : 1;
+    if (count == 2 && settings->cameras.count == 1 &&
+        is_settled(ports[0]) != is_settled(ports[1])) {
+        ports += is_settled(ports[0]);
+        count = 1;
     }
-    share_with_twin_port(first);
-    if (second) share_with_twin_port(second);
-    return true;
+    if (calibrate_ports(settings, ports, count, err)) return true;
+    setup->key_at_fault = "calibration";
+    return false;
 }
 
 /* But for the rounding of a pose that was worked out. */

@@ -6,6 +6,7 @@ typedef struct CloudStage {
     CloudSettings settings;
 
     bool aligns; /* the colour, before it is used */
+    AlignSettings alignment;
     const Kernels *kernels;
     Align *align;
     Image aligned_color;
@@ -25,6 +26,7 @@ static bool plan(void *self, StageSetup *setup, Error *err)
     const SaccadeLayout *depth = &setup->inputs[INPUT_DEPTH]->layout;
     const Port *color = setup->inputs[INPUT_COLOR];
     stage->aligns = color && (color->valid || !same_view(&depth->camera, &color->layout.camera));
+    if (stage->aligns) stage->alignment = align_settings(setup->inputs[INPUT_DEPTH], color);
     stage->settings.depth = *depth;
     stage->settings.black_is_unknown =
         stage->aligns || (color && color->stage->type == &align_stage);
@@ -43,12 +45,11 @@ static bool open_stage(void *self, StageSetup *setup, Stream *stream, Error *err
     stage->kernels = stream->kernels;
     stage->cloud = stream->kernels->cloud->create(stream, &stage->settings, err);
     if (!stage->cloud || !stage->aligns) return stage->cloud != NULL;
-    const Port *color = setup->inputs[INPUT_COLOR];
-    const AlignSettings settings = align_settings(setup->inputs[INPUT_DEPTH], color);
-    stage->align = stream->kernels->align->create(stream, &settings, err);
+    const SaccadeCamera *size = &stage->settings.depth.camera;
+    stage->align = stream->kernels->align->create(stream, &stage->alignment, err);
     return stage->align &&
-           stream_alloc_image(stream, &stage->aligned_color, (int)settings.depth.camera.width,
-                              (int)settings.depth.camera.height, color->layout.format, err);
+           stream_alloc_image(stream, &stage->aligned_color, (int)size->width, (int)size->height,
+                              setup->inputs[INPUT_COLOR]->layout.format, err);
 }
 
 static bool process(void *self, Work *work, Error *err)

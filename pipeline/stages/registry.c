@@ -14,6 +14,8 @@
     X(convert) \
     X(sift) \
     X(stereo) \
+    X(align) \
+    X(cloud) \
     /* end */
 /* clang-format on */
 
