@@ -17,6 +17,7 @@ struct Pipeline {
     Graph graph;
     pthread_t supervisor;
     bool has_supervisor, has_hung_stage;
+    atomic_bool ended;
     int ended_fd; /* an eventfd that is never read, so it stays signalled */
 };
 
@@ -67,6 +68,7 @@ static void *supervisor_main(void *argument)
 {
     Pipeline *pipeline = argument;
     pipeline->has_hung_stage = !supervise(&pipeline->graph);
+    pipeline->ended = true;
     (void)eventfd_write(pipeline->ended_fd, 1); /* cannot fail: it is the only write */
     return NULL;
 }
@@ -100,17 +102,12 @@ bool pipeline_wait(Pipeline *pipeline, int timeout_ms)
     return poll(&(struct pollfd){.fd = pipeline->ended_fd, .events = POLLIN}, 1, timeout_ms) > 0;
 }
 
-static void join_supervisor(Pipeline *pipeline)
-{
-    if (pipeline->has_supervisor) pthread_join(pipeline->supervisor, NULL);
-    pipeline->has_supervisor = false;
-}
-
 bool pipeline_result(Pipeline *pipeline, Error *err)
 {
-    join_supervisor(pipeline);
-    if (pipeline->graph.run.failed) *err = pipeline->graph.run.error;
-    return !pipeline->graph.run.failed;
+    const Run *run = &pipeline->graph.run;
+    const bool failed = pipeline->ended && run->failed;
+    if (failed) *err = run->error;
+    return !failed;
 }
 
 static void close_nodes(Pipeline *pipeline)
@@ -129,12 +126,17 @@ void pipeline_free(Pipeline *pipeline)
 {
     if (!pipeline) return;
     Run *run = &pipeline->graph.run;
-    if (pipeline->has_supervisor && !pipeline_wait(pipeline, 0)) pipeline_stop(pipeline);
-    join_supervisor(pipeline);
-    if (pipeline->has_hung_stage) return;
+    const bool reached_the_end = pipeline->ended && !run->stopping;
+    if (pipeline->has_supervisor) {
+        pipeline_stop(pipeline);
+        pthread_join(pipeline->supervisor, NULL);
+    }
+    if (pipeline->has_hung_stage) {
+        if (run->publisher) publisher_hang_up(run->publisher, false);
+        return;
+    }
 
     close_nodes(pipeline);
-    const bool reached_the_end = !run->stopping && pipeline_wait(pipeline, 0);
     publisher_close(run->publisher, reached_the_end);
     device_close(&run->device);
     config_free(&pipeline->config);

@@ -19,13 +19,22 @@ static Event *alloc_event(Stream *stream, WaitStyle wait, Error *err)
     return event && runtime(stream)->create_event(stream, event, wait, err) ? event : NULL;
 }
 
+/* Leaving a partition by accident would silently use, and time, the whole GPU. */
+static bool keeps_to_partition(Stream *stream, Error *err)
+{
+    int count = 0;
+    return stream_count_sms(stream, &count, err) &&
+           (count <= stream->device->sms ||
+            error_runtime(err, "work ran on %d SMs instead of %d", count, stream->device->sms));
+}
+
 bool stream_open(Stream *stream, const Device *device, int priority, WaitStyle wait, Error *err)
 {
     *stream = (Stream){.device = device, .kernels = device->kernels};
     if (device->chaos_seed) stream->chaos_state = device->chaos_seed ^ (unsigned)(uintptr_t)stream;
     if (!runtime(stream)->create_stream(stream, priority, err)) return false;
     stream->idle = alloc_event(stream, wait, err);
-    return stream->idle != NULL;
+    return stream->idle && (!device->partition || keeps_to_partition(stream, err));
 }
 
 void stream_close(Stream *stream)

@@ -1,6 +1,7 @@
 #include "pipeline/graph/inbox.h"
 
-#include <errno.h>
+#include "base/mutex.h"
+
 #include <stdlib.h>
 
 enum { NONE = -1 };
@@ -9,12 +10,7 @@ bool inbox_init(Inbox *inbox, Meter *meter, Error *err)
 {
     *inbox = (Inbox){
         .arrived = PTHREAD_COND_INITIALIZER, .has_room = PTHREAD_COND_INITIALIZER, .meter = meter};
-    /* Stages' threads may differ in real-time priority. */
-    pthread_mutexattr_t attributes;
-    errno = pthread_mutexattr_init(&attributes);
-    if (!errno) errno = pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
-    if (!errno) errno = pthread_mutex_init(&inbox->lock, &attributes);
-    return !errno || error_errno(err, "cannot make a lock");
+    return inheriting_mutex_init(&inbox->lock, err);
 }
 
 void inbox_destroy(Inbox *inbox)

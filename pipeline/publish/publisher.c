@@ -52,11 +52,16 @@ Publisher *publisher_open(const PublisherSettings *settings, Error *err)
     return NULL;
 }
 
+void publisher_hang_up(Publisher *publisher, bool finished)
+{
+    if (publisher->server) server_stop(publisher->server, finished ? WIRE_FINISHED : WIRE_STOPPED);
+    endpoint_close(&publisher->endpoint);
+}
+
 void publisher_close(Publisher *publisher, bool finished)
 {
     if (!publisher) return;
-    if (publisher->server) server_stop(publisher->server, finished ? WIRE_FINISHED : WIRE_STOPPED);
-    endpoint_close(&publisher->endpoint);
+    publisher_hang_up(publisher, finished);
     for (int i = 0; i < publisher->topic_count; i++) topic_close(&publisher->topics[i]);
     pthread_cond_destroy(&publisher->progress);
     pthread_mutex_destroy(&publisher->lock);

@@ -38,6 +38,8 @@ Publisher *publisher_open(const PublisherSettings *settings, Error *err);
 /* `finished` tells readers that the input came to its end. They can still take the last frames and
  * keep those they hold. Accepts NULL. */
 void publisher_close(Publisher *publisher, bool finished);
+/* Instead of that, while a hung stage may yet use its topic: frees the name but no memory. */
+void publisher_hang_up(Publisher *publisher, bool finished);
 Topic *publisher_topic(Publisher *publisher, int index);
 /* False, with the reason, if the serving thread has failed. */
 bool publisher_healthy(Publisher *publisher, Error *err);

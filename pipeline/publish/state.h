@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/limits.h"
+#include "base/mutex.h"
 #include "client/wire.h"
 #include "pipeline/publish/endpoint.h"
 #include "pipeline/publish/publisher.h"
@@ -64,8 +65,6 @@ struct Publisher {
 
 /* topic.c */
 
-/* Lends its owner the priority of a real-time stage that waits for it. */
-bool inheriting_mutex_init(pthread_mutex_t *mutex, Error *err);
 /* Leaves nothing to close if it fails. */
 bool topic_open(Topic *topic, const PublisherSettings *limits, const TopicSettings *settings,
                 Error *err);

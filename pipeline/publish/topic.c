@@ -36,17 +36,6 @@ size_t topic_pool_bytes(const PublisherSettings *settings, const TopicSettings *
     return slot_count(settings, topic) * slot_bytes(topic);
 }
 
-bool inheriting_mutex_init(pthread_mutex_t *mutex, Error *err)
-{
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
-    errno = pthread_mutex_init(mutex, &attributes);
-    const bool made = errno == 0 || error_errno(err, "cannot make a mutex");
-    pthread_mutexattr_destroy(&attributes);
-    return made;
-}
-
 static bool copy_name(char to[SACCADE_NAME_BYTES], const char *name, Error *err)
 {
     return snprintf(to, SACCADE_NAME_BYTES, "%s", name) < SACCADE_NAME_BYTES ||

@@ -9,6 +9,7 @@
     X(images) \
     X(dataset) \
     X(rectify) \
+    X(push) \
     X(match) \
     X(orb) \
     X(convert) \

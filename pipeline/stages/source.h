@@ -55,11 +55,15 @@ bool source_process(void *self, Work *work, Error *err);
 void source_release(void *self);
 void source_close(void *self);
 
+#define SOURCE_OUTPUTS                                                                             \
+    {                                                                                              \
+        {"left", "The left eye, or the only one, in grey"}, {"right", "The right eye, in grey"},   \
+            {"color", "The left eye, or the only one, in RGB"},                                    \
+        {                                                                                          \
+            "depth", "A depth camera's depth"                                                      \
+        }                                                                                          \
+    }
+
 #define SOURCE_STAGE                                                                               \
-    .shared_keys = source_keys,                                                                    \
-    .outputs = {{"left", "The left eye, or the only one, in grey"},                                \
-                {"right", "The right eye, in grey"},                                               \
-                {"color", "The left eye, or the only one, in RGB"},                                \
-                {"depth", "A depth camera's depth"}},                                              \
-    .capture = source_capture, .process = source_process, .release = source_release,               \
-    .close = source_close
+    .shared_keys = source_keys, .outputs = SOURCE_OUTPUTS, .capture = source_capture,              \
+    .process = source_process, .release = source_release, .close = source_close

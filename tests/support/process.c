@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PATIENCE_S = 240, POLL_MS = 2, CANNOT_RUN = 127 };
+enum { PATIENCE_S = 240, POLL_MS = 2, CANNOT_RUN = 127, MAX_WORDS = 64 };
 
 void use_private_runtime_folder(void)
 {
@@ -30,6 +30,16 @@ static int create(const char *path)
     return fd;
 }
 
+/* The programs of a cross build need the emulator that the test itself runs in. */
+static void become(const char *const words[])
+{
+    const char *emulated[MAX_WORDS + 2] = {SACCADE_EMULATOR};
+    for (int i = 0; i < MAX_WORDS && words[i]; i++) emulated[i + 1] = words[i];
+    const bool is_ours = strstr(words[0], SACCADE_BUILD_FOLDER) == words[0];
+    if (is_ours && *SACCADE_EMULATOR) words = emulated;
+    execvp(words[0], (char *const *)words);
+}
+
 Process process_start_list(const char *const words[])
 {
     static int count;
@@ -44,7 +54,7 @@ Process process_start_list(const char *const words[])
     if (process.pid == 0) {
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && dup2(output, STDOUT_FILENO) >= 0 &&
             dup2(errors, STDERR_FILENO) >= 0)
-            execvp(words[0], (char *const *)words);
+            become(words);
         _exit(CANNOT_RUN);
     }
     close(output);
