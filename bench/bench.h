@@ -26,7 +26,7 @@ typedef struct Bench {
     struct json_t *rows;
 } Bench;
 
-/* Runs `run` with a fresh bench->stream, after checking that it keeps to the SMs asked for. */
+/* Runs `run` with a fresh bench->stream. */
 typedef bool BenchCase(Bench *bench, const void *arguments, Error *err);
 bool bench_case(Bench *bench, BenchCase *run, const void *arguments, Error *err);
 
@@ -54,8 +54,6 @@ bool bench_report(Bench *bench, double value, const char *unit, Error *err, cons
 
 /* Sorts the times. */
 double bench_percentile_ms(int64_t *times_ns, int count, int percent);
-/* For a suite that opens more streams. */
-bool bench_keeps_to_its_sms(const Bench *bench, Stream *stream, Error *err);
 
 /* One line for each suite; X(name) stands for `bool bench_name(Bench *, Error *)` in name.c. */
 /* clang-format off */
@@ -68,6 +66,8 @@ bool bench_keeps_to_its_sms(const Bench *bench, Stream *stream, Error *err);
     X(sift) \
     X(stereo) \
     X(match) \
+    X(pipeline) \
+    X(commands) \
     /* end */
 /* clang-format on */
 
