@@ -13,6 +13,7 @@
     X(run) \
     X(check) \
     X(echo) \
+    X(snapshot) \
     X(keys) \
     X(stereo) \
     X(features) \
