@@ -1,0 +1,10 @@
+saccade_tests(saccade_pipeline saccade_client)
+
+# So that these tests can count, and fail, the allocations of our own code.
+target_link_options(test_resources PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
+
+if(SACCADE_HAS_CUDA)
+  add_executable(cuda_embedder cuda_embedder.cu)
+  target_link_libraries(cuda_embedder PRIVATE saccade_shared)
+endif()

@@ -1,0 +1,226 @@
+/* Queues, drops, joins and failures, with the probe's stages. */
+#include "base/clock.h"
+#include "probe.h"
+#include "support/process.h"
+
+#include <saccade/reader.h>
+
+static void finish(Pipeline *pipeline)
+{
+    probe_wait(pipeline);
+    assert_ok(pipeline_result(pipeline, &err));
+}
+
+static void assert_in_order_and_whole(const Recording *recording)
+{
+    for (int i = 0; i < recording->count; i++) {
+        const Recorded *result = &recording->results[i];
+        assert_int_equal(result->pixel, result->stamp.frame % 251);
+        assert_true(i == 0 || result->stamp.frame > result[-1].stamp.frame);
+    }
+}
+
+static void assert_accounted_for(const Pipeline *pipeline, const char *stage, uint64_t fed)
+{
+    const SaccadeStage status = probe_status(pipeline, stage);
+    assert_int_equal(status.frames + total_drops(&status), fed);
+}
+
+static void a_replay_drops_nothing_through_a_diamond(void **state)
+{
+    Pipeline *pipeline = probe_start("name: t\nstages:\n"
+                                     "  camera: {type: ticker, frames: 600, lossless: true}\n"
+                                     "  a: {type: relay, input: camera}\n"
+                                     "  b: {type: relay, input: a}\n"
+                                     "  c: {type: relay, input: b}\n"
+                                     "  join: {type: relay, input: camera, second: c}\n",
+                                     "join.first", "join.other", NULL);
+    finish(pipeline);
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(recordings[i].count, 600);
+        assert_in_order_and_whole(&recordings[i]);
+    }
+    pipeline_free(pipeline);
+}
+
+/* The camera goes on only when the fast branch has its frame, and the slow one only when the camera
+ * has gone on: if the slow one could hold the others up, this would wedge. */
+static void a_slow_stage_holds_up_nobody_and_takes_fresh_frames(void **state)
+{
+    Pipeline *pipeline = probe_start("name: t\nstages:\n"
+                                     "  camera: {type: ticker, frames: 1000, follows: true}\n"
+                                     "  fast: {type: relay, input: camera}\n"
+                                     "  slow: {type: relay, input: camera, ticks: 20}\n"
+                                     "  join: {type: relay, input: fast, second: slow}\n",
+                                     "fast", "slow", "join.other", NULL);
+    finish(pipeline);
+    assert_int_equal(recordings[0].count, 1000);
+    assert_in_range(recordings[1].count, 5, 52);
+    /* Until the slow stage has been timed, nothing keeps its frames for the join. */
+    assert_true(recordings[2].count >= recordings[1].count / 2);
+    for (int i = 0; i < 3; i++) assert_in_order_and_whole(&recordings[i]);
+    assert_int_equal(recordings[1].results[recordings[1].count - 1].stamp.frame, 999);
+    /* A queue that was worked off in order would make each frame a whole turn old. */
+    assert_true(ticks_waited < 10 * recordings[1].count);
+    assert_accounted_for(pipeline, "slow", 1000);
+    assert_accounted_for(pipeline, "join", 1000);
+    assert_true(probe_status(pipeline, "slow").drops[SACCADE_DROP_SLOW] > 900);
+    pipeline_free(pipeline);
+}
+
+static void two_branches_that_both_drop_still_join(void **state)
+{
+    Pipeline *pipeline = probe_start("name: t\nstages:\n"
+                                     "  camera: {type: ticker, frames: 2000}\n"
+                                     "  medium: {type: relay, input: camera, ticks: 7}\n"
+                                     "  slow: {type: relay, input: camera, ticks: 23}\n"
+                                     "  join: {type: relay, input: slow, second: medium}\n",
+                                     "slow", "medium", "join.other", NULL);
+    finish(pipeline);
+    /* By chance they would share one frame in seven. */
+    assert_true(recordings[2].count > recordings[0].count / 2);
+    assert_true(recordings[1].count > recordings[0].count * 3 / 2);
+    assert_in_order_and_whole(&recordings[2]);
+    pipeline_free(pipeline);
+}
+
+static void a_reader_gets_slow_and_fast_topics_together(void **state)
+{
+    use_private_runtime_folder();
+    SaccadeReader *reader = NULL;
+    assert_int_equal(saccade_open(&reader, "t/medium,slow", 0), 0);
+    Pipeline *pipeline = probe_start("name: t\npublish: [medium, slow]\nstages:\n"
+                                     "  camera: {type: ticker, frames: 1000000}\n"
+                                     "  medium: {type: relay, input: camera, ticks: 2}\n"
+                                     "  slow: {type: relay, input: camera, ticks: 101}\n",
+                                     NULL);
+    for (int i = 0; i < 5; i++) {
+        const SaccadeFrame *frame = NULL;
+        if (saccade_read(reader, &frame, 120000) != 0) test_fail("%s", saccade_error());
+        for (int topic = 0; topic < 2; topic++)
+            assert_int_equal(*(const uint8_t *)frame->messages[topic].data,
+                             frame->messages[0].stamp.frame % 251);
+        saccade_release(frame);
+    }
+    saccade_close(reader);
+    probe_hurry();
+    pipeline_free(pipeline);
+}
+
+static void two_cameras_pair_by_time_and_count_the_rest(void **state)
+{
+    Pipeline *pipeline =
+        probe_start("name: t\nstages:\n"
+                    "  a: {type: ticker, frames: 300, skip: 5, lossless: true}\n"
+                    "  b: {type: ticker, frames: 300, skip: 7, offset: 11, lossless: true}\n"
+                    "  pair: {type: relay, input: a, second: b}\n",
+                    "pair.other", NULL);
+    finish(pipeline);
+    int expected = 0;
+    for (int frame = 1; frame < 300; frame++) {
+        if (frame % 5 == 4 || (frame - 1) % 7 == 6) continue;
+        const Recorded *result = &recordings[0].results[expected++];
+        assert_int_equal(result->stamp.frame, frame);
+        assert_int_equal(result->stamp.other_frame, frame - 1);
+        assert_int_equal(result->pixel, (frame - 1) % 251);
+        assert_int_equal(result->stamp.skew_ns, NS_PER_MS);
+    }
+    assert_int_equal(recordings[0].count, expected);
+    assert_accounted_for(pipeline, "a", 300);
+    const SaccadeStage pair = probe_status(pipeline, "pair");
+    assert_int_equal(2 * pair.frames + total_drops(&pair),
+                     probe_status(pipeline, "a").frames + probe_status(pipeline, "b").frames);
+    pipeline_free(pipeline);
+}
+
+static void frames_too_far_apart_are_never_paired(void **state)
+{
+    Pipeline *pipeline =
+        probe_start("name: t\nstages:\n"
+                    "  a: {type: ticker}\n"
+                    "  b: {type: ticker, offset: 5}\n"
+                    "  pair: {type: relay, input: a, second: b, max_skew: 0.004}\n",
+                    "pair", NULL);
+    finish(pipeline);
+    assert_int_equal(recordings[0].count, 0);
+    assert_accounted_for(pipeline, "pair", 200);
+    pipeline_free(pipeline);
+}
+
+static void a_stop_ends_a_replay_that_is_backed_up(void **state)
+{
+    use_private_runtime_folder();
+    SaccadeReader *reader = NULL;
+    const SaccadeFrame *frame = NULL;
+    assert_int_equal(saccade_open(&reader, "t/a", 0), 0);
+    Pipeline *pipeline = probe_start("name: t\nwait_for_readers: 1\npublish: a\nstages:\n"
+                                     "  camera: {type: ticker, frames: 1000000, lossless: true}\n"
+                                     "  a: {type: relay, input: camera}\n",
+                                     NULL);
+    if (saccade_read(reader, &frame, 120000) != 0) test_fail("%s", saccade_error());
+    assert_int_equal(frame->messages[0].stamp.frame, 0);
+    pipeline_stop(pipeline);
+    finish(pipeline);
+    assert_accounted_for(pipeline, "a", probe_status(pipeline, "camera").frames);
+    saccade_release(frame);
+    saccade_close(reader);
+    pipeline_free(pipeline);
+}
+
+static void a_failure_names_its_stage_and_its_frame_goes_nowhere(void **state)
+{
+    Pipeline *pipeline = probe_start("name: t\nstages:\n"
+                                     "  camera: {type: ticker, frames: 1000000, lossless: true}\n"
+                                     "  brittle: {type: relay, input: camera, fail_at: 40}\n"
+                                     "  after: {type: relay, input: brittle}\n",
+                                     "brittle", "after", NULL);
+    probe_wait(pipeline);
+    assert_refused(pipeline_result(pipeline, &err), "stage 'brittle': it broke");
+    assert_int_equal(recordings[0].count, 40);
+    assert_true(recordings[1].count <= 40);
+    assert_int_equal(probe_status(pipeline, "brittle").state, SACCADE_FAILED);
+    pipeline_free(pipeline);
+}
+
+static void a_hung_stage_is_named_and_readers_are_told(void **state)
+{
+    static const char config[] = "name: hung\npublish: stuck\nstall_timeout: 2\nstages:\n"
+                                 "  camera: {type: ticker, frames: 1000000, lossless: true}\n"
+                                 "  stuck: {type: relay, input: camera, hang_at: 3}\n";
+    use_private_runtime_folder();
+    static Pipeline *never_freed;
+    never_freed = probe_start(config, NULL);
+    probe_wait(never_freed);
+    assert_refused(pipeline_result(never_freed, &err), "stage 'stuck' hangs");
+    pipeline_free(never_freed);
+    SaccadeTopic topic;
+    assert_int_equal(saccade_list_topics("hung", &topic, 1, 1000), -ECONNREFUSED);
+}
+
+static void unused_stages_do_not_run(void **state)
+{
+    Pipeline *pipeline = probe_start("name: t\nstages:\n"
+                                     "  idle: {type: relay, input: camera, fail_at: 0}\n"
+                                     "  camera: {type: ticker, lossless: true, priority: 2}\n",
+                                     "camera", NULL);
+    finish(pipeline);
+    assert_int_equal(pipeline_stage_count(pipeline), 1);
+    pipeline_free(pipeline);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_replay_drops_nothing_through_a_diamond),
+        cmocka_unit_test(a_slow_stage_holds_up_nobody_and_takes_fresh_frames),
+        cmocka_unit_test(two_branches_that_both_drop_still_join),
+        cmocka_unit_test(a_reader_gets_slow_and_fast_topics_together),
+        cmocka_unit_test(two_cameras_pair_by_time_and_count_the_rest),
+        cmocka_unit_test(frames_too_far_apart_are_never_paired),
+        cmocka_unit_test(a_stop_ends_a_replay_that_is_backed_up),
+        cmocka_unit_test(a_failure_names_its_stage_and_its_frame_goes_nowhere),
+        cmocka_unit_test(unused_stages_do_not_run),
+        cmocka_unit_test(a_hung_stage_is_named_and_readers_are_told),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

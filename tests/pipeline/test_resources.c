@@ -1,0 +1,154 @@
+/* Memory, descriptors and threads: flat while running, and all given back when start-up fails. */
+#include "probe.h"
+#include "support/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <malloc.h>
+#include <saccade/reader.h>
+#include <string.h>
+
+/* The linker sends our own code's allocations here. */
+static atomic_long allocations, failing_allocation = -1;
+static _Thread_local bool is_reader;
+
+static bool may_allocate(void) { return is_reader || allocations++ != failing_allocation; }
+
+#define WRAP(type, name, refusal, parameters, arguments)                                           \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters;                                                                 \
+    type __wrap_##name parameters                                                                  \
+    {                                                                                              \
+        return may_allocate() ? __real_##name arguments : (errno = ENOMEM, refusal);               \
+    }
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+WRAP(void *, malloc, NULL, (size_t size), (size))
+WRAP(void *, calloc, NULL, (size_t count, size_t size), (count, size))
+WRAP(void *, realloc, NULL, (void *old, size_t size), (old, size))
+WRAP(int, posix_memalign, ENOMEM, (void **to, size_t align, size_t size), (to, align, size))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static int count_entries(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder) test_fail("cannot list %s", path);
+    int count = 0;
+    while (readdir(folder)) count++;
+    closedir(folder);
+    return count;
+}
+
+static const char whole_pipeline[] =
+    "name: whole\nbackend: cpu\nstages:\n"
+    "  camera: {type: synthetic, size: 48x40, fps: 0, loop: 4}\n"
+    "  rectify: {type: rectify, input: camera}\n"
+    "  stereo: {type: stereo, input: rectify, disparities: 8}\n"
+    "  cloud: {type: cloud, input: stereo}\n"
+    "  features: {type: orb, input: rectify, max_features: 50}\n"
+    "  sift: {type: sift, input: rectify, max_features: 50}\n"
+    "  tracks: {type: match, input: features, verify: homography}\n"
+    "publish: [stereo, cloud, features, sift, tracks]\n";
+
+static bool run_frames(Pipeline *pipeline, uint64_t frames, long *allocations_when_open, Error *err)
+{
+    if (!config_parse(pipeline_config(pipeline), "whole.yaml", whole_pipeline, err) ||
+        !pipeline_plan(pipeline, NULL, err) ||
+        !pipeline_open(pipeline, &(PipelineOptions){.frames = frames}, err))
+        return false;
+    *allocations_when_open = allocations;
+    if (!pipeline_start(pipeline, err)) return false;
+    probe_wait(pipeline);
+    return pipeline_result(pipeline, err);
+}
+
+static void no_stage_allocates_while_it_runs(void **state)
+{
+    use_private_runtime_folder();
+    Pipeline *pipeline = NULL;
+    long when_open = 0;
+    assert_ok((pipeline = pipeline_new(&err)) && run_frames(pipeline, 50, &when_open, &err));
+    assert_int_equal(allocations, when_open);
+    pipeline_free(pipeline);
+}
+
+/* Leaks show when this runs under AddressSanitizer. */
+static void each_failed_allocation_is_reported_and_unwound(void **state)
+{
+    const int descriptors = count_entries("/proc/self/fd");
+    bool succeeded = false;
+    for (long failing = 0; !succeeded; failing++) {
+        Error err = {0};
+        long when_open = 0;
+        allocations = 0;
+        failing_allocation = failing;
+        Pipeline *pipeline = pipeline_new(&err);
+        succeeded = pipeline && run_frames(pipeline, 1, &when_open, &err);
+        failing_allocation = -1;
+        pipeline_free(pipeline);
+        if (succeeded) {
+            assert_true(allocations <= failing);
+        } else {
+            assert_contains(err.text, "memory");
+            assert_int_equal(err.kind, ERROR_RUNTIME);
+        }
+        assert_int_equal(count_entries("/proc/self/fd"), descriptors);
+    }
+}
+
+typedef struct Usage {
+    int descriptors, threads;
+    long allocations;
+    size_t heap;
+} Usage;
+
+/* Connects, reads a few frames and measures while it is connected, so that the counts are steady.
+ */
+static Usage visit(void)
+{
+    SaccadeReader *reader = NULL;
+    assert_int_equal(saccade_open(&reader, "soak/a,b", 0), 0);
+    for (int i = 0; i < 20; i++) {
+        const SaccadeFrame *frame = NULL;
+        if (saccade_read(reader, &frame, 120000) != 0) test_fail("%s", saccade_error());
+        assert_int_equal(*(const uint8_t *)frame->messages[1].data,
+                         frame->messages[0].stamp.frame % 251);
+        saccade_release(frame);
+    }
+    const Usage usage = {count_entries("/proc/self/fd"), count_entries("/proc/self/task"),
+                         allocations, mallinfo2().uordblks};
+    saccade_close(reader);
+    return usage;
+}
+
+static void a_million_frames_leave_everything_flat(void **state)
+{
+    enum { FRAMES = TESTS_RUN_SLOWLY ? 30000 : 1000000, HEAP_NOISE = 1 << 16 };
+    Pipeline *pipeline =
+        probe_start("name: soak\nbackend: cpu\npublish: [a, b]\nstages:\n"
+                    "  camera: {type: ticker, frames: 1000000000, lossless: true}\n"
+                    "  a: {type: relay, input: camera}\n"
+                    "  b: {type: relay, input: a, second: camera}\n",
+                    NULL);
+    is_reader = true;
+    const Usage first = visit();
+    for (long visits = 1; probe_status(pipeline, "b").frames < FRAMES; visits++) {
+        assert_false(pipeline_wait(pipeline, 20));
+        const Usage now = visit();
+        assert_true(now.descriptors <= first.descriptors + 1); /* the last visit's, being closed */
+        assert_int_equal(now.threads, first.threads);
+        assert_true(now.allocations <= first.allocations + visits); /* one for a connection */
+        assert_true(now.heap < first.heap + HEAP_NOISE);
+    }
+    is_reader = false;
+    pipeline_free(pipeline);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_stage_allocates_while_it_runs),
+        cmocka_unit_test(each_failed_allocation_is_reported_and_unwound),
+        cmocka_unit_test(a_million_frames_leave_everything_flat),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
