@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/extractor.h"
 #include "cli/picture.h"
 #include "drivers/image_file.h"
@@ -11,14 +12,13 @@ typedef struct Flags {
 
 static const Key flags[] = {
     ONE_SHOT_FLAGS(Flags, "The matches, as CSV: x1,y1,x2,y2,distance,index1,index2, and inlier "
-                          "where a model was found"),
+                          "with --verify"),
     EXTRACTOR_FLAG(Flags),
     {0},
 };
 
-static void write_csv(FILE *to, const Matches *matches)
+static void write_csv(FILE *to, const Matches *matches, bool verified)
 {
-    const bool verified = matches->header->model_kind != SACCADE_MODEL_NONE;
     fprintf(to, "x1,y1,x2,y2,distance,index1,index2%s\n", verified ? ",inlier" : "");
     for (uint32_t i = 0; i < matches->header->count; i++) {
         const SaccadeMatch match = matches->entries[i];
@@ -31,7 +31,10 @@ static void write_csv(FILE *to, const Matches *matches)
 
 static void report_model(const SaccadeMatches *header)
 {
-    if (header->model_kind == SACCADE_MODEL_NONE) return;
+    if (header->model_kind == SACCADE_MODEL_NONE) {
+        log_note("no model fits the %u matches", header->count);
+        return;
+    }
     const double *m = header->model;
     log_note("%u of %u matches agree with the %s [%.9g %.9g %.9g; %.9g %.9g %.9g; %.9g %.9g %.9g]",
              header->inliers, header->count,
@@ -74,8 +77,10 @@ static bool match_images(OneShot *shot, Error *err)
         !whole_file_open(&file, given->shot.output, err))
         return false;
     const Matches found = buffer_matches(result);
-    write_csv(file.stream, &found);
-    report_model(found.header);
+    const Setting *verify = setting_find(shot->arguments->stage_flags, "verify");
+    const bool verified = verify && !text_same_word(verify->values.items[0], "none");
+    write_csv(file.stream, &found, verified);
+    if (verified) report_model(found.header);
     return whole_file_close(&file, true, err) &&
            (!seen[0].data || write_picture(shot, seen, &found, err));
 }

@@ -202,7 +202,9 @@ static bool stage_exists(Config *config, const char *name, Error *err)
 
 bool config_override(Config *config, const char *assignment, Error *err)
 {
-    Setting setting = {.place = arena_printf(&config->arena, err, "--set %s", assignment),
+    const int key_length = (int)strcspn(assignment, "="); /* the value may hold a password */
+    Setting setting = {.place =
+                           arena_printf(&config->arena, err, "--set %.*s", key_length, assignment),
                        .folder = ""};
     char *value = arena_printf(&config->arena, err, "%s", assignment);
     if (!setting.place || !value) return false;

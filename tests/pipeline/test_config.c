@@ -114,7 +114,7 @@ static void set_overrides_the_file(void **state)
     assert_contains(set.output, "right: grey8, 32x20, published as u/camera.right");
     const Process wrong = process_run(SACCADE, "check", path, "--set", "camera.sise=1x1");
     assert_status(&wrong, 2);
-    assert_contains(wrong.errors, "--set camera.sise=1x1: stage 'camera': unknown key 'sise'");
+    assert_contains(wrong.errors, "--set camera.sise: stage 'camera': unknown key 'sise'");
 }
 
 static void assert_repeat_refused(const char *head, const char *format, int count,
