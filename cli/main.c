@@ -19,6 +19,7 @@
     X(features) \
     X(match) \
     X(calibration) \
+    X(record) \
     X(bench) \
     /* end */
 /* clang-format on */

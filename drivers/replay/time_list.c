@@ -75,9 +75,21 @@ static bool parse_row(Reel *reel, TimeListKind kind, char *row, Error *err)
     return true;
 }
 
+/* A recorder that is killed can leave half a row. Whole ones end alike, in ".png". */
+static void drop_unfinished_row(char *text)
+{
+    static const char ending[] = ".png";
+    const ptrdiff_t length = sizeof ending - 1;
+    char *last_break = strrchr(text, '\n');
+    if (last_break && last_break - text >= length &&
+        strncmp(last_break - length, ending, length) == 0 && !strstr(last_break, ending))
+        *last_break = '\0';
+}
+
 bool time_list_parse(Reel *reel, TimeListKind kind, const char *path, char *text, Arena *arena,
                      Error *err)
 {
+    drop_unfinished_row(text);
     size_t rows = 1;
     for (const char *at = text; *at; at++) rows += at[0] != '\n' && at[1] == '\n';
     *reel = (Reel){.shots = arena_alloc(arena, rows * sizeof(Shot), err)};
