@@ -21,14 +21,6 @@ struct SiftDescription {
     uint32_t *count;    /* of features; the output's own may lie in memory that is slow to read */
 };
 
-static __device__ __forceinline__ void sample_column(const SiftPatch &patch, int column,
-                                                     float samples[PATCH_SIDE])
-{
-#pragma unroll
-    for (int row = 0; row < PATCH_SIDE; row++)
-        samples[row] = sift_patch_sample(&patch, row, column);
-}
-
 /* Meaningless in the first and the last column. */
 static __device__ __forceinline__ float slope_right(float sample)
 {
@@ -39,7 +31,9 @@ static __device__ __forceinline__ void count_votes(const SiftPatch &patch, int m
                                                    int votes[ANGLE_BINS])
 {
     float samples[PATCH_SIDE];
-    sample_column(patch, member, samples);
+#pragma unroll
+    for (int row = 0; row < PATCH_SIDE; row++)
+        samples[row] = sift_patch_sample(&patch, row, member);
     const float window = member > 0 && member < TEAM - 1 ? sift_window(member, ANGLE_WINDOW) : 0;
 #pragma unroll
     for (int row = 1; row < PATCH_SIDE - 1; row++) {
@@ -120,11 +114,34 @@ static __global__ __launch_bounds__(PLACING_THREADS) void place_features(
     *header = {*count, {}};
 }
 
-static __device__ __forceinline__ void sum_column(const SiftPatch &patch, int member,
+/* A team's shared memory: first a patch, and then its sums. Rows are padded against bank conflicts.
+ */
+typedef union Desk {
+    float samples[PATCH_SIDE][PATCH_SIDE + 4];
+    struct {
+        SiftBins columns[PATCH_SIDE];
+        float4 padding;
+    } cell_rows[CELLS_ACROSS];
+} Desk;
+
+/* A row of a turned patch crosses up to 16 cache lines. So the team reads 4 x 4 samples at a time,
+ * which cross half as many, and each member then collects its column. */
+static __device__ __forceinline__ void sample_in_squares(const SiftPatch &patch, int member,
+                                                         Desk &desk, float samples[PATCH_SIDE])
+{
+#pragma unroll
+    for (int square = 0; square < PATCH_SIDE; square++) {
+        const int row = square / 4 * 4 + member / 4, column = square % 4 * 4 + member % 4;
+        desk.samples[row][column] = sift_patch_sample(&patch, row, column);
+    }
+    __syncwarp();
+    for (int row = 0; row < PATCH_SIDE; row++) samples[row] = desk.samples[row][member];
+    __syncwarp();
+}
+
+static __device__ __forceinline__ void sum_column(const float samples[PATCH_SIDE],
                                                   SiftBins sums[CELLS_ACROSS])
 {
-    float samples[PATCH_SIDE];
-    sample_column(patch, member, samples);
 #pragma unroll
     for (int row = 1; row < PATCH_SIDE - 1; row++) {
         const float right = slope_right(samples[row]), up = samples[row - 1] - samples[row + 1];
@@ -148,26 +165,30 @@ static __device__ __forceinline__ float descriptor_norm(const SiftBins &cell, bo
 
 /* describe: one team for each feature.
  *   member   sums its column into each of the four rows of cells; then finishes cell `member`
- *   shared   those sums
+ *   shared   a Desk for each team
  *   bytes    per feature, about 3,000 of a kept level in, which neighbours share, and 160 out
- *   barrier  one within the warp, where members turn from columns to cells */
+ *   barriers within the warp, as members turn from squares to columns to cells */
 static __global__
 __launch_bounds__(THREADS) void describe(const __grid_constant__ SiftPyramid pyramid,
                                          const Source *sources, const uint32_t *total, bool root,
                                          Features features)
 {
-    __shared__ SiftBins columns[TEAMS][CELLS_ACROSS][PATCH_SIDE];
+    __shared__ Desk desks[TEAMS];
     const int team = threadIdx.x / TEAM, member = threadIdx.x % TEAM;
     const uint32_t count = *total, feature = blockIdx.x * TEAMS + team;
     if (blockIdx.x * TEAMS >= count) return;
     const Source source = sources[min(feature, count - 1)];
     const SiftPoint point = sift_chosen_point(&pyramid, source.chosen);
 
+    Desk &desk = desks[team];
+    float samples[PATCH_SIDE];
+    sample_in_squares(sift_descriptor_patch(&pyramid, point, source.angle), member, desk, samples);
     SiftBins sums[CELLS_ACROSS] = {};
-    sum_column(sift_descriptor_patch(&pyramid, point, source.angle), member, sums);
-    for (int down = 0; down < CELLS_ACROSS; down++) columns[team][down][member] = sums[down];
+    sum_column(samples, sums);
+    for (int down = 0; down < CELLS_ACROSS; down++)
+        desk.cell_rows[down].columns[member] = sums[down];
     __syncwarp();
-    SiftBins cell = sift_cell(columns[team][member / CELLS_ACROSS], member % CELLS_ACROSS);
+    SiftBins cell = sift_cell(desk.cell_rows[member / CELLS_ACROSS].columns, member % CELLS_ACROSS);
     sift_limit_cell(&cell, descriptor_norm(cell, false));
     const uint64_t bytes = sift_cell_bytes(&cell, descriptor_norm(cell, root), root);
 

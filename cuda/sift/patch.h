@@ -82,7 +82,7 @@ ELEMENT_FN float sift_patch_sample(const SiftPatch *patch, int row, int column)
         clamp_int(patch->y + column * patch->step_y + row * patch->step_x, 0, patch->last_y);
     const uint32_t index = (y >> 16) * patch->pitch + (x >> 16);
     const uint16_t *upper = patch->level + index;
-    const uint16_t *lower = upper + patch->pitch;
+    const uint16_t *lower = patch->level + (index + patch->pitch);
     const uint32_t right = (x >> 8) & 255;
     const uint32_t down = (y >> 8) & 255;
     const uint32_t top = upper[0] * (256 - right) + upper[1] * right;
