@@ -20,15 +20,17 @@ double lens_angle(double sideways, double z)
     return z < 0 ? M_PI - angle : angle;
 }
 
-/* Taylor's series, for an angle up to pi. */
-static void sine_and_cosine(double angle, double *sine, double *cosine)
+/* Taylor's series; at 2 pi its 48th term is below 1e-22. */
+void sine_cosine(double angle, double *sine, double *cosine)
 {
-    *sine = *cosine = 1;
-    for (int n = 28; n > 0; n -= 2) {
-        *sine = 1 - *sine * angle * angle / (n * (n + 1));
-        *cosine = 1 - *cosine * angle * angle / (n * (n - 1));
+    double term = 1;
+    *sine = *cosine = 0;
+    for (int n = 0; n < 48; n += 2) {
+        *cosine += term;
+        term *= angle / (n + 1);
+        *sine += term;
+        term *= -angle / (n + 2);
     }
-    *sine *= angle;
 }
 
 /* By how much the lens scales a radius (a fisheye: an angle) whose square is s. */
@@ -138,7 +140,7 @@ static bool unproject_fisheye(const Lens *lens, double a, double b, double ray[3
     const double target = sqrt(a * a + b * b);
     const double angle = unbent(lens, target, target);
     double sine = 0;
-    sine_and_cosine(angle, &sine, &ray[2]);
+    sine_cosine(angle, &sine, &ray[2]);
     ray[0] = target > 0 ? a * sine / target : 0;
     ray[1] = target > 0 ? b * sine / target : 0;
     return fabs(bent(lens, angle) - target) < close_enough;

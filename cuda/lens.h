@@ -49,5 +49,7 @@ bool lens_unproject(const Lens *lens, const double pixel[2], double ray[3]);
 
 /* The angle between the z axis and a ray that is `sideways` (>= 0) from it, in [0, pi]. */
 double lens_angle(double sideways, double z);
+/* For angles of a few radians at most. */
+void sine_cosine(double angle, double *sine, double *cosine);
 
 EXTERN_C_END

@@ -1,5 +1,7 @@
 #include "pipeline/calibration/pose.h"
 
+#include "cuda/lens.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -51,19 +53,6 @@ Pose pose_compose(Pose outer, Pose inner)
 double vector_length(const double vector[3])
 {
     return sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]);
-}
-
-/* Taylor's series; at 2 pi its 48th term is below 1e-22. */
-void sine_cosine(double angle, double *sine, double *cosine)
-{
-    double term = 1;
-    *sine = *cosine = 0;
-    for (int n = 0; n < 48; n += 2) {
-        *cosine += term;
-        term *= angle / (n + 1);
-        *sine += term;
-        term *= -angle / (n + 2);
-    }
 }
 
 /* Rodrigues: cos I + (1 - cos) a a' + sin [a]x, for the unit axis a. */

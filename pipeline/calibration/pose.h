@@ -27,5 +27,3 @@ Pose pose_from_rotation_vector(const double vector[3]);
 bool pose_orthonormalise(Pose *pose);
 
 double vector_length(const double vector[3]);
-/* For angles of a few radians at most. */
-void sine_cosine(double angle, double *sine, double *cosine);
