@@ -1,0 +1,140 @@
+#include "capturing.h"
+
+#include "base/clock.h"
+#include "base/payload.h"
+#include "drivers/gstreamer.h"
+#include "pipeline/pipeline.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATIENCE_S = 60 };
+
+static Arena forever;
+
+static void *alloc_forever(void *arena, size_t bytes, Error *err)
+{
+    return arena_alloc(arena, bytes, err);
+}
+
+const PinnedMemory test_memory = {alloc_forever, &forever};
+
+CaptureStatus watch_step(Watch *watch)
+{
+    if (watch->holding) watch->driver->release(watch->driver);
+    const CaptureStatus status = watch->driver->next(watch->driver, &watch->capture, &watch->error);
+    watch->holding = status == CAPTURE_FRAME;
+    watch->missed += watch->capture.times.missed;
+    watch->damaged += watch->capture.times.damaged;
+    return status;
+}
+
+void watch_until(Watch *watch, CaptureStatus wanted)
+{
+    const int64_t start_ns = clock_now_ns();
+    for (CaptureStatus status; (status = watch_step(watch)) != wanted;)
+        if (status == CAPTURE_END || status == CAPTURE_FAILED ||
+            clock_now_ns() - start_ns > PATIENCE_S * NS_PER_S) {
+            watch_close(watch);
+            test_fail("the status is %d, not %d: %s", status, wanted, watch->error.text);
+        }
+}
+
+void watch_close(Watch *watch) { watch->driver->close(watch->driver); }
+
+typedef struct Tap {
+    Kept *kept;
+    atomic_int count;
+} Tap;
+
+static bool keep(void *user, Buffer block, const SaccadeStamp *stamp, Error *err)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    Tap *tap = user;
+    Kept *kept = tap->kept;
+    if (kept->count == MAX_KEPT) return true;
+    pthread_mutex_lock(&lock);
+    void *copy = arena_alloc(&forever, payload_bytes(block.layout), err);
+    pthread_mutex_unlock(&lock);
+    if (!copy) return false;
+    kept->layout = *block.layout;
+    kept->stamps[kept->count] = *stamp;
+    kept->blocks[kept->count] = memcpy(copy, block.data, payload_bytes(block.layout));
+    tap->count = ++kept->count;
+    return true;
+}
+
+static bool run_until_full(Pipeline *pipeline, const Tap *taps, int count, int frames, Error *err)
+{
+    if (!pipeline_open(pipeline, &(PipelineOptions){0}, err) || !pipeline_start(pipeline, err))
+        return false;
+    for (const int64_t start_ns = clock_now_ns(); !pipeline_wait(pipeline, 10);) {
+        bool full = true;
+        for (int i = 0; i < count; i++) full &= taps[i].count >= frames;
+        if (full) pipeline_stop(pipeline);
+        if (clock_now_ns() - start_ns > PATIENCE_S * NS_PER_S)
+            return error_runtime(err, "the results did not come");
+    }
+    return pipeline_result(pipeline, err);
+}
+
+bool run_stages(const char *stages, Backend backend, int frames, Kept *ports, int port_count,
+                Error *err)
+{
+    Tap taps[MAX_OUTPUTS] = {0};
+    const char *text = arena_printf(&forever, err, "name: test\nbackend: %s\nstages:\n  %s\n",
+                                    backend_names[backend], stages);
+    Pipeline *pipeline = text ? pipeline_new(err) : NULL;
+    Plan *plan = pipeline && config_parse(pipeline_config(pipeline), test_scratch_path("test.yaml"),
+                                          text, err)
+                     ? pipeline_plan(pipeline, NULL, err)
+                     : NULL;
+    bool ok = plan != NULL;
+    for (int i = 0; ok && i < port_count; i++) {
+        taps[i].kept = &ports[i];
+        ok = plan_add_tap(plan, ports[i].port, keep, &taps[i], err);
+    }
+    ok = ok && run_until_full(pipeline, taps, port_count, frames, err);
+    pipeline_free(pipeline);
+    return ok;
+}
+
+void assert_kept_image(const Kept *kept, int index, const Image *expected)
+{
+    assert_int_equal(kept->layout.format, expected->format);
+    const Image got = payload_image(kept->blocks[index], &kept->layout);
+    for (int y = 0; y < got.height; y++)
+        assert_memory_equal(IMAGE_ROW(char, got, y), IMAGE_ROW(char, *expected, y),
+                            image_row_bytes(&got));
+}
+
+void skip_without_elements(const char *const names[])
+{
+    for (; *names; names++)
+        if (!gstreamer_has_element(*names)) {
+            print_message("skipped: there is no GStreamer, or it lacks %s\n", *names);
+            skip();
+        }
+}
+
+void assert_color_bars(const Kept *color, int bars, int tolerance, const char *label)
+{
+    static const uint8_t lit[][3] = {{1, 1, 1}, {1, 1, 0}, {0, 1, 1}, {0, 1, 0},
+                                     {1, 0, 1}, {1, 0, 0}, {0, 0, 1}, {0, 0, 0}};
+    assert_true(color->count > 0);
+    const Image image = payload_image(color->blocks[color->count - 1], &color->layout);
+    const uint8_t *row = IMAGE_ROW(uint8_t, image, image.height / 2);
+    for (int bar = 0; bar < bars; bar++) {
+        const uint8_t *rgb = &row[3 * ((2 * bar + 1) * image.width / (2 * bars))];
+        for (int c = 0; c < 3; c++)
+            if (abs(rgb[c] - 255 * lit[bar][c]) > tolerance)
+                test_fail("%s: bar %d is %d,%d,%d", label, bar, rgb[0], rgb[1], rgb[2]);
+    }
+}
+
+/* GLib and GStreamer are not instrumented, so ThreadSanitizer cannot see their locks. */
+const char *__tsan_default_options(void);
+const char *__tsan_default_options(void) { return "ignore_noninstrumented_modules=1"; }
