@@ -14,7 +14,7 @@ include(cmake/folder.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-foreach(folder base cuda drivers client pipeline bench cli)
+foreach(folder base cuda drivers client pipeline bench cli tools)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(deploy)

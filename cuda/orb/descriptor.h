@@ -87,7 +87,7 @@ ELEMENT_FN SaccadeKeypoint keypoint_for(const OrbPlan *plan, Corner chosen, floa
 
 bool orb_prepare_descriptors_cpu(Orb *orb, Error *err);
 bool orb_describe_cpu(Orb *orb, const Features *features, Error *err);
-/* After a run: a feature's keypoint, and the smoothed brightness at up to 2 ORB_TESTS points, which
+/* After a run: a feature's keypoint, and the smoothed brightness at some points, which
  * have POINT_BITS of fraction. The program that learns the pattern uses this too. */
 SaccadeKeypoint orb_sample_cpu(const Orb *orb, uint32_t feature, const OrbPoint *points, int count,
                                uint16_t *samples);
