@@ -1,5 +1,6 @@
 #include "pipeline/stages/align.h"
 
+#include "base/log.h"
 #include "pipeline/calibration/pose.h"
 
 #include <string.h>
@@ -16,6 +17,12 @@ typedef struct AlignStage {
 
 static const Key keys[] = {{0}};
 
+static const StageSetup *source_of(const Port *port)
+{
+    while (port->stage->inputs[0]) port = port->stage->inputs[0];
+    return port->stage;
+}
+
 AlignSettings align_settings(const Port *depth, const Port *color)
 {
     AlignSettings settings = {
@@ -23,6 +30,11 @@ AlignSettings align_settings(const Port *depth, const Port *color)
     const Pose motion = pose_between(&depth->layout.camera, &color->layout.camera);
     memcpy(settings.rotation, motion.rotation, sizeof settings.rotation);
     memcpy(settings.translation, motion.translation, sizeof settings.translation);
+    if (vector_length(motion.translation) == 0 && source_of(depth) != source_of(color) &&
+        !same_view(&depth->layout.camera, &color->layout.camera))
+        log_note("'%s' and '%s' are taken to be at the same place; if they are not, align them "
+                 "with a `calibration` that holds both",
+                 source_of(depth)->name, source_of(color)->name);
     return settings;
 }
 
