@@ -3,14 +3,19 @@
 #include "base/image.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-const char *const drop_names[SACCADE_DROP_CAUSES] = {
-    [SACCADE_DROP_MISSED] = "missed",   [SACCADE_DROP_DAMAGED] = "damaged",
-    [SACCADE_DROP_SLOW] = "slow",       [SACCADE_DROP_UNPAIRED] = "unpaired",
-    [SACCADE_DROP_STOPPED] = "stopped",
+static const struct {
+    const char *key, *words;
+} drop_names[SACCADE_DROP_CAUSES] = {
+    [SACCADE_DROP_MISSED] = {"missed", "missed"},
+    [SACCADE_DROP_DAMAGED] = {"damaged", "damaged"},
+    [SACCADE_DROP_SLOW] = {"slow", "too slow"},
+    [SACCADE_DROP_UNPAIRED] = {"unpaired", "unpaired"},
+    [SACCADE_DROP_STOPPED] = {"stopped", "at the stop"},
 };
 
 const char *state_name(uint32_t state)
@@ -22,8 +27,20 @@ const char *state_name(uint32_t state)
     return state < COUNT_OF(names) ? names[state] : "unknown";
 }
 
-/* JSON has no NaN or infinity. */
-static json_t *number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
+void print_figures(const SaccadeStage *stage)
+{
+    printf(" %9" PRIu64 " %8.1f %8.2f %11.2f %11.2f ", stage->frames, stage->rate_hz,
+           stage->device_ms, stage->age_p50_ms, stage->age_p99_ms);
+    const char *separator = "";
+    for (int cause = 0; cause < SACCADE_DROP_CAUSES; cause++) {
+        if (!stage->drops[cause]) continue;
+        printf("%s %" PRIu64 " %s", separator, stage->drops[cause], drop_names[cause].words);
+        separator = ",";
+    }
+    puts(*separator ? "" : " 0");
+}
+
+json_t *number_or_null(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
 #define TEXT_OF(array) json_stringn(array, strnlen(array, sizeof(array)))
 
@@ -32,8 +49,7 @@ static bool add(json_t *object, json_t *members)
     return json_object_update_new(object, members) == 0;
 }
 
-/* NaN where the image says "unknown". */
-static double value_at(const SaccadeMessage *message, size_t index)
+double message_value(const SaccadeMessage *message, size_t index)
 {
     const uint8_t *bytes = message->data;
     const uint16_t *words = message->data;
@@ -55,7 +71,7 @@ static json_t *image_summary(const SaccadeMessage *message, SaccadeImage image)
     size_t known = 0, finite = 0;
     double sum = 0, least = INFINITY, most = -INFINITY;
     for (size_t i = 0; i < pixels; i++) {
-        const double value = value_at(message, i);
+        const double value = message_value(message, i);
         known += !isnan(value);
         if (!isfinite(value)) continue;
         finite++;
@@ -65,9 +81,10 @@ static json_t *image_summary(const SaccadeMessage *message, SaccadeImage image)
     }
     const size_t centre = image.height / 2 * image.width + image.width / 2;
     return json_pack("{sI sI so so so so so}", "width", (json_int_t)image.width, "height",
-                     (json_int_t)image.height, "known", number((double)known / (double)pixels),
-                     "min", number(least), "mean", number(sum / (double)finite), "max",
-                     number(most), "centre", number(pixels ? value_at(message, centre) : NAN));
+                     (json_int_t)image.height, "known",
+                     number_or_null((double)known / (double)pixels), "min", number_or_null(least),
+                     "mean", number_or_null(sum / (double)finite), "max", number_or_null(most),
+                     "centre", number_or_null(pixels ? message_value(message, centre) : NAN));
 }
 
 static json_t *match_summary(const SaccadeMessage *message, SaccadeMatchList list)
@@ -78,24 +95,25 @@ static json_t *match_summary(const SaccadeMessage *message, SaccadeMatchList lis
     return json_pack("{sI sI sI so so}", "count", (json_int_t)list.count, "inliers",
                      (json_int_t)list.header->inliers, "other_frame",
                      (json_int_t)message->stamp.other_frame, "mean_shift_px",
-                     number(motion / (double)list.count), "vertical_offset_px",
-                     number(list.header->vertical_offset));
+                     number_or_null(motion / (double)list.count), "vertical_offset_px",
+                     number_or_null(list.header->vertical_offset));
 }
 
 static json_t *stage_figures(const SaccadeStage *stage)
 {
     json_t *drops = json_object();
     for (int i = 0; i < SACCADE_DROP_CAUSES; i++)
-        if (json_object_set_new(drops, drop_names[i], json_integer((json_int_t)stage->drops[i]))) {
+        if (json_object_set_new(drops, drop_names[i].key,
+                                json_integer((json_int_t)stage->drops[i]))) {
             json_decref(drops);
             return NULL;
         }
     return json_pack("{so so ss so so so so sI so sI}", "name", TEXT_OF(stage->name), "type",
                      TEXT_OF(stage->type), "state", state_name(stage->state), "rate_hz",
-                     number(stage->rate_hz), "device_ms", number(stage->device_ms), "age_p50_ms",
-                     number(stage->age_p50_ms), "age_p99_ms", number(stage->age_p99_ms), "frames",
-                     (json_int_t)stage->frames, "drops", drops, "readers",
-                     (json_int_t)stage->readers);
+                     number_or_null(stage->rate_hz), "device_ms", number_or_null(stage->device_ms),
+                     "age_p50_ms", number_or_null(stage->age_p50_ms), "age_p99_ms",
+                     number_or_null(stage->age_p99_ms), "frames", (json_int_t)stage->frames,
+                     "drops", drops, "readers", (json_int_t)stage->readers);
 }
 
 bool describe_status(json_t *object, SaccadeStageList status)
@@ -106,7 +124,7 @@ bool describe_status(json_t *object, SaccadeStageList status)
         whole = json_array_append_new(stages, stage_figures(&status.stages[i])) == 0;
     return add(object,
                json_pack("{so so sI so}", "device", TEXT_OF(status.header->device), "uptime_s",
-                         number((double)status.header->uptime_ns * 1e-9), "readers",
+                         number_or_null((double)status.header->uptime_ns * 1e-9), "readers",
                          (json_int_t)status.header->readers, "stages", stages)) &&
            whole;
 }

@@ -14,6 +14,8 @@
     X(check) \
     X(echo) \
     X(snapshot) \
+    X(top) \
+    X(view) \
     X(keys) \
     X(stereo) \
     X(features) \

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/log.h"
+#include "cli/describe.h"
 #include "cli/load.h"
 #include "cli/service.h"
 
@@ -23,26 +24,16 @@ static const Key flags[] = {
 
 static void print_summary(const Pipeline *pipeline)
 {
-    static const char *const causes[] = {"missed", "damaged", "too slow", "unpaired",
-                                         "at the stop"};
     int width = (int)sizeof "stage";
     for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
         const int length = snprintf(NULL, 0, "%s", pipeline_stage(pipeline, i)->setup.name);
         if (length > width) width = length;
     }
-    printf("%-*s %9s %8s %8s %11s %11s  dropped\n", width, "stage", "frames", "rate Hz", "work ms",
-           "age p50 ms", "age p99 ms");
+    printf("%-*s" FIGURES_HEADING, width, "stage");
     for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
         const SaccadeStage stage = pipeline_stage_status(pipeline, i, 0);
-        printf("%-*s %9" PRIu64 " %8.1f %8.2f %11.2f %11.2f ", width, stage.name, stage.frames,
-               stage.rate_hz, stage.device_ms, stage.age_p50_ms, stage.age_p99_ms);
-        const char *separator = "";
-        for (int cause = 0; cause < SACCADE_DROP_CAUSES; cause++) {
-            if (!stage.drops[cause]) continue;
-            printf("%s %" PRIu64 " %s", separator, stage.drops[cause], causes[cause]);
-            separator = ",";
-        }
-        puts(*separator ? "" : " 0");
+        printf("%-*s", width, stage.name);
+        print_figures(&stage);
     }
 }
 
