@@ -12,5 +12,5 @@ conda_toolchain() {
 # The CUDA of JetPack 6.
 cuda_12_6() {
     conda_toolchain cuda-12.6 cuda-version=12.6 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev \
-        cuda-cudart-static cuda-nvtx-dev libcurand-dev
+        cuda-cudart-static libcurand-dev
 }

@@ -4,9 +4,16 @@
 #include "cuda/runtime/partition.cuh"
 #include "cuda/runtime/runtime.h"
 
-#include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#if __has_include(<nvtx3/nvToolsExt.h>) /* a package of its own, which a compiler-only install     \
+                                           lacks */
+#include <nvtx3/nvToolsExt.h>
+#else
+static void nvtxRangePushA(const char *) {}
+static void nvtxRangePop() {}
+#endif
 
 enum { MAX_SMS = 1024, OLDEST_COMPUTE_CAPABILITY = 75, XAVIER = 72 };
 
