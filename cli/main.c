@@ -23,6 +23,7 @@
     X(calibration) \
     X(record) \
     X(bench) \
+    X(doctor) \
     /* end */
 /* clang-format on */
 

@@ -193,6 +193,21 @@ static void a_busy_camera_is_waited_for(void **state)
     watch_close(&second);
 }
 
+static void a_camera_in_use_can_be_described(void **state)
+{
+    Watch owner = watch_camera("/dev/video1", true, 30);
+    watch_until(&owner, CAPTURE_FRAME);
+    char text[8192] = "";
+    FILE *out = fmemopen(text, sizeof text, "w");
+    assert_non_null(out);
+    assert_ok(v4l2_describe("/dev/video1", out, &err));
+    fclose(out);
+    watch_close(&owner);
+    const char *const parts[] = {"vivid (vivid, ", " NM12", "1920x1080 at 1/2/4/5 fps",
+                                 " brightness 0..255,"};
+    for (int i = 0; i < COUNT_OF(parts); i++) assert_contains(text, parts[i]);
+}
+
 static void the_camera_comes_back_from_every_fault(void **state)
 {
     static const struct {
@@ -253,6 +268,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(controls_reach_the_driver),
         cmocka_unit_test(damaged_and_dropped_frames_are_counted),
         cmocka_unit_test(a_busy_camera_is_waited_for),
+        cmocka_unit_test(a_camera_in_use_can_be_described),
         cmocka_unit_test(the_camera_comes_back_from_every_fault),
         cmocka_unit_test(two_cameras_are_paired_within_the_skew),
     };
