@@ -304,7 +304,7 @@ static void assert_same_results(const Kept *cpu, const Kept *gpu, int count)
     }
 }
 
-/* The source reuses a buffer as soon as it is back, so a frame released early would differ. */
+/* The picture moves, so a frame that was overwritten before the GPU had read it would differ. */
 static void the_gpu_gets_the_same_bytes(void **state)
 {
     needs_elements("videotestsrc");
@@ -316,16 +316,18 @@ static void the_gpu_gets_the_same_bytes(void **state)
         snprintf(stages, sizeof stages,
                  "a: {type: gstreamer, layout: side-by-side, pipeline: \"videotestsrc "
                  "horizontal-speed=3 num-buffers=12 ! video/x-%s,width=644,height=242\"}\n"
-                 "  b: {type: orb, input: a.right, max_features: 200}",
+                 "  b: {type: orb, input: a.right, max_features: 200}\n"
+                 "  c: {type: stereo, input: a, disparities: 32}",
                  kinds[i]);
-        Kept ports[2][3];
+        Kept ports[2][4];
         for (int side = 0; side < 2; side++) {
-            const Kept wanted[] = {{.port = "a.left"}, {.port = "a.color"}, {.port = "b"}};
+            const Kept wanted[] = {
+                {.port = "a.left"}, {.port = "a.color"}, {.port = "b"}, {.port = "c.disparity"}};
             memcpy(ports[side], wanted, sizeof wanted);
             assert_ok(run_stages(stages, side ? BACKEND_CUDA : BACKEND_CPU, MAX_KEPT, ports[side],
                                  3, &err));
         }
-        for (int port = 0; port < 3; port++)
+        for (int port = 0; port < 4; port++)
             assert_same_results(&ports[0][port], &ports[1][port], 12);
     }
 }
