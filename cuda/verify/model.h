@@ -125,7 +125,17 @@ ELEMENT_FN Epipolar epipolar_of(const Model *model, Pair pair)
     return epipolar;
 }
 
-/* 1 - (error / reach)^2, or 0 beyond the reach and for NaN. A homography's error is the distance
+/* A little under 1 / value, by 1.5% at most: a guess from the bits, and a step of Newton's method.
+ * An exact division would cost a GPU as much as all the rest of a pair's score. */
+ELEMENT_FN float rough_inverse(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const float guess = float_from_bits(0x7ef00000U - bits);
+    return guess * fmaf(-value, guess, 2);
+}
+
+/* About 1 - (error / reach)^2, or 0 beyond the reach and for NaN. A homography's error is the distance
  * in the second image. The other is Sampson's times root 2: about that from the epipolar line.
  * `kind` is the model's, passed apart so that a loop can have it as a constant. */
 ELEMENT_FN float closeness(SaccadeModel kind, const Model *model, Pair pair, float reach)
@@ -144,7 +154,7 @@ ELEMENT_FN float closeness(SaccadeModel kind, const Model *model, Pair pair, flo
         limit = epipolar.slope_squared * 0.5F;
     }
     limit *= reach * reach;
-    const float value = 1 - error / limit;
+    const float value = (limit - error) * rough_inverse(limit);
     return error < limit ? value : 0;
 }
 

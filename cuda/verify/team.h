@@ -53,10 +53,10 @@ typedef struct Draw {
     float reach;
 } Draw;
 
-/* Most models are dropped after the first few pairs, if they do under half as well as `rival`. */
+/* Most models are dropped after the first few pairs, if they do much worse than `rival`. */
 ELEMENT_FN bool fails_preview(const Draw *draw, Score preview, Score rival)
 {
-    return 2 * inliers_of(preview) * draw->count < inliers_of(rival) * PREVIEW_PAIRS;
+    return (float)preview * (float)draw->count < 0.7F * PREVIEW_PAIRS * (float)rival;
 }
 
 /* A hash of its arguments, so that samples can be drawn in any order. In 0 .. limit - 1. */
