@@ -325,7 +325,7 @@ static void the_gpu_gets_the_same_bytes(void **state)
                 {.port = "a.left"}, {.port = "a.color"}, {.port = "b"}, {.port = "c.disparity"}};
             memcpy(ports[side], wanted, sizeof wanted);
             assert_ok(run_stages(stages, side ? BACKEND_CUDA : BACKEND_CPU, MAX_KEPT, ports[side],
-                                 3, &err));
+                                 4, &err));
         }
         for (int port = 0; port < 4; port++)
             assert_same_results(&ports[0][port], &ports[1][port], 12);
