@@ -14,7 +14,7 @@ const Key pipeline_keys[] = {
     KEY_AT(PipelineSettings, device, device.index, KEY_INT, "0", "Which GPU", .max = 63),
     KEY_AT(PipelineSettings, sms, device.sms, KEY_INT, "0",
            "Keep to this many of the GPU's multiprocessors; 0 uses all", .max = 1024),
-    KEY(PipelineSettings, max_readers, KEY_INT, "8", "Readers that may be connected at once",
+    KEY(PipelineSettings, max_readers, KEY_INT, "8", "Readers that each topic may have at once",
         .min = 1, .max = MAX_READERS),
     KEY(PipelineSettings, leases, KEY_INT, "2", "Frames that each reader may hold at once",
         .min = 1, .max = MAX_LEASES),

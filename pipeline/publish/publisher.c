@@ -54,6 +54,9 @@ Publisher *publisher_open(const PublisherSettings *settings, Error *err)
 
 void publisher_hang_up(Publisher *publisher, bool finished)
 {
+    pthread_mutex_lock(&publisher->lock);
+    publisher->hung_up = true;
+    pthread_mutex_unlock(&publisher->lock);
     if (publisher->server) server_stop(publisher->server, finished ? WIRE_FINISHED : WIRE_STOPPED);
     endpoint_close(&publisher->endpoint);
 }

@@ -25,7 +25,8 @@ typedef struct TopicSettings {
 
 typedef struct PublisherSettings {
     const char *name;
-    int max_readers, leases; /* leases: the frames that each reader may hold at once */
+    int max_readers; /* of each topic */
+    int leases;      /* frames that each reader may hold at once */
     const TopicSettings *topics;
     int topic_count;
 } PublisherSettings;
@@ -51,9 +52,10 @@ void *topic_pool(Topic *topic, size_t *bytes);
 int topic_readers(Topic *topic);
 
 /* A slot to fill, or NULL if the topic has no reader. Messages whose source_ns is in `keep` stay
- * available, because a slower topic will yet publish those frames. */
+ * available, because a slower topic will yet publish those frames. `keep` may be NULL. */
 void *topic_claim(Topic *topic, const int64_t keep[MAX_KEPT_FRAMES]);
-/* Offers the claimed slot to readers. Without this, the next claim takes it back. */
+/* Offers the claimed slot to readers. Without this, the next claim takes it back. Messages of one
+ * source belong together if their stamp's `frame`, which must increase, is the same. */
 void topic_commit(Topic *topic, const SaccadeStamp *stamp);
 /* Tells readers that the camera behind the topic is lost, or is back. */
 void topic_set_lost(Topic *topic, bool lost);

@@ -56,6 +56,7 @@ struct Publisher {
     pthread_mutex_t lock;
     pthread_cond_t progress; /* a subscriber was offered a frame, or went away */
     int lease_limit;
+    bool hung_up; /* leases are no longer known, so no slot may be filled */
     atomic_int readers;
     Endpoint endpoint;
     struct Server *server;

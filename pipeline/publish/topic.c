@@ -114,10 +114,13 @@ void *topic_claim(Topic *topic, const int64_t keep[MAX_KEPT_FRAMES])
     topic->claimed = NULL;
     if (topic->readers == 0) return NULL;
     pthread_mutex_lock(&topic->publisher->lock);
-    /* A lossless topic keeps only what is awaited, as topic_wait_for_room assumed. */
-    topic->claimed = spare_slot(topic, topic->lossless ? NULL : keep);
-    topic->claimed->message.sequence = 0;
+    if (!topic->publisher->hung_up) {
+        /* A lossless topic keeps only what is awaited, as topic_wait_for_room assumed. */
+        topic->claimed = spare_slot(topic, topic->lossless ? NULL : keep);
+        topic->claimed->message.sequence = 0;
+    }
     pthread_mutex_unlock(&topic->publisher->lock);
+    if (!topic->claimed) return NULL;
     return (char *)topic->pool.data +
            (size_t)(topic->claimed - topic->slots) * topic->wire.slot_bytes;
 }

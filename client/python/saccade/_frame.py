@@ -49,9 +49,6 @@ class Lease(ctypes.c_void_p):
         if self.value and self._owner == getpid():  # a forked child must not release its parent's
             release(self)
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a frame cannot be copied or pickled; copy its arrays instead")
-
 
 class _Memory:
     """Read-only bytes for NumPy, which keeps this object as the base of every view of them."""
@@ -80,6 +77,9 @@ class Message:
 
     def __repr__(self) -> str:
         return f"<saccade.Message {self.topic}: {self.format.name} of frame {self._c.stamp.frame}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a frame cannot be copied or pickled; copy its arrays instead")
 
     @property
     def topic(self) -> str:
