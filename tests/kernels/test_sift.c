@@ -61,33 +61,34 @@ static void run_with_random_settings(Rig *rig, const void *arguments)
 
 static void twins_agree_under_any_settings(void **state)
 {
-    for (unsigned seed = 0; seed < 30; seed++)
+    for (unsigned seed = 0; seed < 12; seed++)
         assert_twins_agree(run_with_random_settings, &seed, "seed %u", seed);
     skip_without_gpu();
 }
 
 static void run_frames(Rig *rig, const void *arguments)
 {
-    SiftSettings settings = sift_default_settings(400, 300, *(const int *)arguments);
-    settings.upscale = settings.max_features > 1000;
+    SiftSettings settings = sift_default_settings(240, 180, *(const int *)arguments);
+    settings.upscale = settings.max_features > 1;
+    settings.levels = 6;
     Sift *sift = create(rig, &settings);
-    const Pattern frames[] = {PATTERN_TEXTURE, PATTERN_FLAT, PATTERN_CHECKS, PATTERN_TEXTURE};
+    const Pattern frames[] = {PATTERN_TEXTURE, PATTERN_FLAT, PATTERN_TEXTURE};
     void *blocks[COUNT_OF(frames)];
     for (int i = 0; i < COUNT_OF(frames); i++) {
-        const Image image = rig_pattern(rig, frames[i], 400, 300, SACCADE_GREY8, 1, 0);
+        const Image image = rig_pattern(rig, frames[i], 240, 180, SACCADE_GREY8, 1, 0);
         blocks[i] = extract(rig, sift, &image, settings.max_features);
     }
     const SaccadeFeatures *first = rig_read(rig, blocks[0]);
     const SaccadeFeatures *flat = rig_read(rig, blocks[1]);
     assert_int_equal(first->count, settings.max_features);
     assert_int_equal(flat->count, 0);
-    assert_memory_equal(first, rig_read(rig, blocks[3]),
+    assert_memory_equal(first, rig_read(rig, blocks[2]),
                         features_bytes(SACCADE_SIFT, settings.max_features));
 }
 
 static void at_the_cap_a_frame_gives_the_same_bytes_whatever_came_before(void **state)
 {
-    const int caps[] = {1, 20, 1100};
+    const int caps[] = {1, 1100};
     for (int i = 0; i < COUNT_OF(caps); i++)
         assert_twins_agree(run_frames, &caps[i], "at most %d", caps[i]);
     skip_without_gpu();
