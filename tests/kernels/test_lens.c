@@ -57,7 +57,7 @@ static void every_pixel_comes_back(void **state)
             const double pixel[2] = {trial ? random_between(&random, 0, 752) : lens.cx,
                                      trial ? random_between(&random, 0, 480) : lens.cy};
             double ray[3];
-            double back[2];
+            double back[2] = {0};
             assert_true(lens_unproject(&lens, pixel, ray) && lens_project(&lens, ray, back));
             assert_near(hypot(back[0] - pixel[0], back[1] - pixel[1]), 0, 1e-5);
         }
