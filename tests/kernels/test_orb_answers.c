@@ -90,7 +90,7 @@ static void a_spot_is_one_feature_at_its_sub_pixel_position(void **state)
         const Features found = extract(&scene, settings);
         assert_int_equal(count(found), 1);
         assert_true(hypot(found.keypoints->x - x, found.keypoints->y - y) < 0.15);
-        assert_true(fabs(remainder(found.keypoints->angle - (float)trial, ANGLE_TURN)) < 0.3);
+        assert_true(fabs(remainder(found.keypoints->angle - (double)trial, 2 * M_PI)) < 0.3);
     }
 }
 

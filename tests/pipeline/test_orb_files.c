@@ -25,7 +25,8 @@ static Process run_features(const char *flag, const char *value)
 {
     const char *scene =
         save("scene.png", pattern_image(PATTERN_TEXTURE, WIDTH, HEIGHT, SACCADE_GREY8, 1, 0));
-    return process_run(SACCADE, "features", scene, "--backend", "cpu", "-o",
+    const char *program = SACCADE;
+    return process_run(program, "features", scene, "--backend", "cpu", "-o",
                        test_scratch_path("out.csv"), flag, value);
 }
 
