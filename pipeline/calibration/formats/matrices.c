@@ -70,6 +70,10 @@ static bool apply_region(const Field *of, SaccadeCamera *camera, Error *err)
 
 static bool read_camera(const Rig *rig, const Field *of, SaccadeCamera *camera, Error *err)
 {
+    if (of[ROLE_MIRROR].node)
+        return field_error(of[ROLE_MIRROR], err,
+                           "belongs to the omnidirectional model, which is not supported: "
+                           "calibrate with cv::fisheye");
     if (!read_camera_matrix(of[ROLE_MATRIX], camera, err)) return false;
     if (!of[ROLE_DISTORTION].node)
         return field_error(of[ROLE_MATRIX], err,

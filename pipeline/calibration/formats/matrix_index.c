@@ -6,14 +6,18 @@
 enum { MAX_NESTING = 3, MAX_KEYS_VISITED = 20000, MAX_MATRIX_NUMBERS = 16 };
 
 static const char *const spellings[ROLE_COUNT] = {
-    [ROLE_MATRIX] = "k m cm mtx matrix kmatrix cameramatrix cameramat cammatrix cammat cammats "
-                    "intrinsic intrinsics intrinsicmatrix cameraintrinsics",
+    [ROLE_MATRIX] = "k m cm mtx matrix kmatrix cameramatrix cameramat cameramtx cammatrix cammat "
+                    "intrinsic intrinsics intrinsicmatrix intrinsicmtx intrinsicparameters "
+                    "intrinsicparams cameraintrinsics",
     [ROLE_DISTORTION] = "d dc dist distcoef distcoefs distcoeff distcoeffs distcoefficients "
-                        "distortion distortioncoeff distortioncoeffs distortioncoefficients",
-    [ROLE_ROTATION] = "r rot rmat rotation rotationmatrix rect rectification rectificationmatrix",
+                        "distort distortion distortionvector distortionmatrix distortionparameters "
+                        "distortioncoeff distortioncoeffs distortioncoefficients",
+    [ROLE_ROTATION] = "r om rot rmat rotmatrix rotation rotationmatrix rotationvector "
+                      "rect rectmatrix rectification rectificationmatrix",
     [ROLE_PROJECTION] = "p proj projmatrix projection projectionmatrix",
-    [ROLE_TRANSLATION] = "t trans translation translationvector translationmatrix",
+    [ROLE_TRANSLATION] = "t trans transvector translation translationvector translationmatrix",
     [ROLE_MODEL] = "distortionmodel fisheyemodel fisheye",
+    [ROLE_MIRROR] = "xi",
     [ROLE_WIDTH] = "width imagewidth imgwidth framewidth camerawidth",
     [ROLE_HEIGHT] = "height imageheight imgheight frameheight cameraheight",
     [ROLE_SIZE] = "size imagesize imgsize framesize resolution cameraresolution",

@@ -13,6 +13,7 @@ typedef enum Role {
     ROLE_TRANSLATION,
     /* These count only beside one of the above, as a board or a region has a size too. */
     ROLE_MODEL,
+    ROLE_MIRROR, /* of an omnidirectional model */
     ROLE_WIDTH,
     ROLE_HEIGHT,
     ROLE_SIZE,
