@@ -222,7 +222,8 @@ static bool parse_document(Parser *parser, const YamlNode **root, Error *err)
 const YamlNode *yaml_parse(Arena *arena, const char *path, char *text, Error *err)
 {
     /* OpenCV starts its files with "%YAML:1.0", which is no valid directive. */
-    char *start = text + strspn(text, " \t\n");
+    char *start = text;
+    while (*(start += strspn(start, " \t\n")) == '#') start += strcspn(start, "\n");
     if (strncmp(start, "%YAML:", strlen("%YAML:")) == 0) *start = '#';
 
     Parser parser = {.arena = arena, .line = 1};
