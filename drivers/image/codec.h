@@ -3,7 +3,7 @@
 
 #include "drivers/image_file.h"
 
-/* Checks the size against the limits, makes room, and describes file->image. */
+/* Checks the size against the limits, describes file->image, and makes room for it. */
 bool codec_reserve(ImageFile *file, uint32_t width, uint32_t height, int channels, int bits,
                    Error *err);
 

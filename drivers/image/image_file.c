@@ -19,23 +19,24 @@ bool codec_reserve(ImageFile *file, uint32_t width, uint32_t height, int channel
         return error_input(err, "%ux%u is past the limit of %dx%d for each eye", width, height,
                            MAX_IMAGE_SIDE, MAX_IMAGE_SIDE);
     const size_t stride = (size_t)width * channels * (bits / 8), bytes = stride * height;
-    if (bytes > file->capacity && !file->header_only) {
-        if (file->borrowed)
-            return error_input(err, "a %ux%u %d-bit %s image is larger than was expected", width,
-                               height, bits, channels == 1 ? "grey" : "colour");
-        image_file_free(file);
-        file->pixels = malloc(bytes);
-        if (!file->pixels) return error_runtime(err, "no memory for a %ux%u image", width, height);
-        file->capacity = bytes;
-    }
     file->full_scale = false;
     file->image = (RawImage){.encoding = channels == 1 ? ENCODING_GREY : ENCODING_RGB,
                              .width = (int)width,
                              .height = (int)height,
-                             .planes = {file->pixels},
                              .strides = {stride},
                              .bits = bits,
                              .full_range = true};
+    if (bytes > file->capacity && !file->header_only) {
+        if (file->borrowed)
+            return error_input(err, "a %ux%u %d-bit %s image is larger than was expected", width,
+                               height, bits, channels == 1 ? "grey" : "colour");
+        free(file->pixels);
+        file->capacity = 0;
+        file->pixels = malloc(bytes);
+        if (!file->pixels) return error_runtime(err, "no memory for a %ux%u image", width, height);
+        file->capacity = bytes;
+    }
+    file->image.planes[0] = file->pixels;
     return true;
 }
 

@@ -67,11 +67,12 @@ static bool is_overdue(const Replay *replay, int64_t turn)
 static bool decode(const ReplaySettings *settings, ImageFile *file, const char *path, Error *err)
 {
     const RawImage *first = &settings->formats[0];
-    if (!image_file_read(file, path, err)) return false;
+    file->image = *first;
+    const bool read = image_file_read(file, path, err); /* too large an image is still described */
     if (file->image.width != first->width || file->image.height != first->height)
         return error_input(err, "%s is %dx%d, but the first image is %dx%d", path,
                            file->image.width, file->image.height, first->width, first->height);
-    if (settings->bits == 16 || file->full_scale) return true;
+    if (!read || settings->bits == 16 || file->full_scale) return read;
     const int used = image_file_bits_used(file);
     if (used > settings->bits)
         return error_input(err, "%s has samples of more than %d bits: set `bits` to %d or more",

@@ -57,6 +57,8 @@ static bool plan_replay(ReplayStage *stage, StageSetup *setup, Error *err)
     if (replay->bits < 16 && !stage_has_key(setup, "bits"))
         log_note("%s: the 16-bit files seem to hold %d bits; set `bits` if that is wrong",
                  setup->name, replay->bits);
+    if (replay->formats[0].bits > 8 && !stage_has_key(setup, "grey_bits"))
+        stage->source.grey_bits = GREY_16_BITS;
     setup->frame_count = replay->loop ? 0 : replay->playlist.reels[0].count;
     setup->lossless = !replay->paced;
     setup->key_at_fault = NULL;

@@ -1,0 +1,1 @@
+saccade_tests(saccade_pipeline)

@@ -1,0 +1,258 @@
+#include "pipeline/calibration/rectification.h"
+#include "samples.h"
+
+#include <stdio.h>
+
+static SaccadeCamera pair[2];
+
+static bool read_at(CalibrationSettings settings, uint32_t width, uint32_t height, Error *err)
+{
+    pair[0] = pair[1] = (SaccadeCamera){.width = width, .height = height};
+    return calibration_apply(&settings, &pair[0], &pair[1], err) && check_stereo_pair(pair, err);
+}
+
+#define READ_AT(width, height, ...) read_at((CalibrationSettings){__VA_ARGS__}, width, height, &err)
+#define READ(...) READ_AT(1280, 720, __VA_ARGS__)
+
+static void assert_sample_rig(void)
+{
+    for (int i = 0; i < 2; i++) assert_same_camera(&pair[i], &sample_rig[i]);
+}
+
+static const struct {
+    const char *files[2], *unit;
+} samples[] = {
+    {{SAMPLE("kalibr.yaml")}, NULL},
+    {{SAMPLE("kalibr-imu.yaml")}, NULL},
+    {{SAMPLE("euroc-left.yaml"), SAMPLE("euroc-right.yaml")}, NULL},
+    {{SAMPLE("ros-left.yaml"), SAMPLE("ros-right.yaml")}, NULL},
+    {{SAMPLE("echo-left.yaml"), SAMPLE("echo-right.yaml")}, NULL},
+    {{SAMPLE("ost.txt")}, NULL},
+    {{SAMPLE("intrinsics.yml"), SAMPLE("extrinsics.yml")}, "mm"},
+    {{SAMPLE("extrinsics.yml"), SAMPLE("intrinsics.yml")}, "0.001"},
+    {{SAMPLE("opencv.xml")}, "MM"},
+    {{SAMPLE("nested.json")}, "mm"},
+    {{SAMPLE("kitti-raw.txt")}, NULL},
+    {{SAMPLE("zed.conf")}, NULL},
+    {{SAMPLE("realsense.json")}, NULL},
+};
+
+static void every_format_gives_the_same_rig_however_it_was_saved(void **state)
+{
+    static const char *const line_ends[] = {"\n", "\r\n", "  \n\n"};
+    for (int i = 0; i < COUNT_OF(samples); i++)
+        for (int end = 0; end < COUNT_OF(line_ends); end++) {
+            const char *files[2] = {0};
+            const int count = samples[i].files[1] ? 2 : 1;
+            for (int f = 0; f < count; f++)
+                files[f] = edited(samples[i].files[f], "\n", line_ends[end]);
+            assert_ok(READ(.files = {files, count}, .baseline_unit = samples[i].unit));
+            assert_sample_rig();
+        }
+    assert_ok(
+        READ(FILES(edited(SAMPLE("zed.conf"), "[LEFT_CAM_HD]", "\xef\xbb\xbf[left_cam_hd]"))));
+    assert_sample_rig();
+}
+
+static void kitti_projections_are_a_rectified_pair(void **state)
+{
+    SaccadeCamera expected = {.width = 1200,
+                              .height = 360,
+                              .lens = SACCADE_LENS_PINHOLE,
+                              .rectified = 1,
+                              .fx = 600,
+                              .fy = 600,
+                              .cx = 600,
+                              .cy = 180,
+                              .baseline = 0.12,
+                              .rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1},
+                              .translation = {0.12}};
+    const char *const files[] = {SAMPLE("kitti.txt"), SAMPLE("kitti-bare.txt"),
+                                 SAMPLE("kitti-raw.txt")};
+    for (int i = 0; i < COUNT_OF(files); i++) {
+        assert_ok(READ_AT(1200, 360, FILES(files[i])));
+        assert_same_camera(&pair[1], &expected);
+    }
+    assert_ok(READ_AT(1200, 360, FILES(files[0]), .cameras = TEXTS("2", "3")));
+    expected.baseline = 0.1;
+    expected.translation[0] = 0.05; /* from camera 0 */
+    assert_same_camera(&pair[1], &expected);
+}
+
+static void a_scale_is_never_guessed(void **state)
+{
+    const char *xml = SAMPLE("opencv.xml");
+    assert_refused(READ(FILES(xml)), "has no unit");
+    assert_refused(READ(FILES(xml), .baseline_unit = "furlong"), "not m, cm, mm");
+    assert_refused(READ(FILES(xml), .baseline_unit = "-1"), "not m, cm, mm");
+    assert_refused(READ(FILES(xml), .baseline_unit = "mm", .baseline = 0.1), "not both");
+    assert_ok(READ(FILES(xml), .baseline = 0.1200208315));
+    assert_sample_rig();
+
+    const char *in_mm = edited(SAMPLE("kitti-bare.txt"), "-72", "-72000");
+    assert_refused(READ_AT(1200, 360, FILES(in_mm)), "120 m is probably in the wrong unit");
+    assert_ok(READ_AT(1200, 360, FILES(in_mm), .baseline_unit = "mm"));
+    assert_near(pair[0].baseline, 0.12, 1e-12);
+}
+
+static void swapped_or_coincident_cameras_are_refused(void **state)
+{
+    const char *left = SAMPLE("ros-left.yaml"), *right = SAMPLE("ros-right.yaml");
+    assert_refused(READ(FILES(right, left)), "swap_cameras");
+    assert_ok(READ(FILES(right, left), .swap_cameras = true));
+    assert_near(pair[0].fx, 700, 0);
+    assert_refused(READ(FILES(left, left)), "baseline is zero");
+    assert_refused(READ(FILES(SAMPLE("euroc-left.yaml"), SAMPLE("euroc-left.yaml"))),
+                   "baseline is zero");
+    assert_refused(READ(FILES(edited(SAMPLE("zed.conf"), "TY=1", "TY=500"))), "not side by side");
+}
+
+static void another_size_needs_a_key(void **state)
+{
+    const char *chain = SAMPLE("kalibr.yaml");
+    assert_refused(READ_AT(640, 360, FILES(chain)), "1280x720, but the images are 640x360");
+    assert_refused(READ_AT(2560, 720, FILES(chain)), "side-by-side");
+    assert_ok(READ_AT(640, 360, FILES(chain), .fit = FIT_SCALE));
+    assert_near(pair[0].fx, 350, 1e-9);
+    assert_near(pair[0].cx, 320.75, 1e-9); /* 642 is 642.5 from the edge */
+    assert_ok(READ_AT(640, 360, FILES(chain), .fit = FIT_CROP));
+    assert_near(pair[0].fx, 700, 0);
+    assert_near(pair[0].cy, 178, 0);
+
+    const char *sizeless = SAMPLE("kitti.txt");
+    assert_refused(READ_AT(600, 180, FILES(sizeless)), "calibration_size");
+    assert_refused(READ_AT(1920, 1080, FILES(sizeless)), "calibration_size");
+    assert_refused(READ_AT(600, 180, FILES(sizeless), .fit = FIT_SCALE), "calibration_size");
+    assert_ok(READ_AT(600, 180, FILES(sizeless), .fit = FIT_SCALE, .size = {1200, 360}));
+    assert_near(pair[0].fx, 300, 0);
+    assert_true(pair[0].rectified);
+}
+
+static void a_zed_file_is_read_at_the_images_size(void **state)
+{
+    const char *zed = SAMPLE("zed.conf");
+    assert_ok(READ_AT(672, 376, FILES(zed)));
+    assert_near(pair[1].fx, 351, 0);
+    assert_refused(READ_AT(640, 360, FILES(zed)), "1280x720, 672x376, but not of 640x360");
+    assert_ok(READ_AT(640, 360, FILES(zed), .size = {1280, 720}, .fit = FIT_SCALE));
+
+    assert_ok(READ(FILES(edited(zed, "[STEREO]",
+                                "[LEFT_DISTO]\nk1=1\nk2=2\np1=0\nk4=4\n"
+                                "[RIGHT_DISTO]\nk1=0.1\nk2=0\nk4=0.4\n[STEREO]"))));
+    assert_near(pair[0].distortion[5], 4, 0);
+    assert_int_equal(pair[1].lens, SACCADE_LENS_EQUIDISTANT);
+    assert_near(pair[1].distortion[3], 0.4, 0);
+}
+
+static void four_unnamed_coefficients_need_a_key(void **state)
+{
+    const char *file = edited(SAMPLE("nested.json"), ", 0.0]]}", "]]}");
+    assert_refused(READ(FILES(file), .baseline_unit = "mm"), "lens: equidistant");
+    assert_ok(READ(FILES(file), .baseline_unit = "mm", .lens = LENS_EQUIDISTANT));
+    assert_int_equal(pair[1].lens, SACCADE_LENS_EQUIDISTANT);
+    assert_ok(READ(FILES(file), .baseline_unit = "mm", .lens = LENS_RADIAL_TANGENTIAL));
+    assert_sample_rig();
+    assert_refused(READ(FILES(SAMPLE("kalibr.yaml")), .lens = LENS_EQUIDISTANT), "says otherwise");
+}
+
+static void one_camera_needs_no_baseline(void **state)
+{
+    SaccadeCamera camera = {.width = 1280, .height = 720};
+    assert_ok(calibration_apply(&(CalibrationSettings){FILES(SAMPLE("opencv.xml"))}, &camera, NULL,
+                                &err));
+    assert_same_camera(&camera, &sample_rig[0]);
+    const CalibrationSettings second = {FILES(SAMPLE("kalibr.yaml")), .cameras = TEXTS("cam1")};
+    assert_ok(calibration_apply(&second, &camera, NULL, &err));
+    assert_same_camera(&camera, &sample_rig[1]);
+}
+
+static void ros_regions_and_binning_are_applied(void **state)
+{
+    const char *region = edited(SAMPLE("echo-left.yaml"), "0\n  height: 0\n  width: 0",
+                                "40\n  height: 640\n  width: 1200");
+    const char *binned = edited(region, "binning_x: 0\nbinning_y: 0", "binning_x: 2\nbinning_y: 2");
+    SaccadeCamera camera = {.width = 600, .height = 320};
+    assert_ok(calibration_apply(&(CalibrationSettings){FILES(binned)}, &camera, NULL, &err));
+    assert_near(camera.fy, 350.5, 0);
+    assert_near(camera.cy, 158.75, 0);
+}
+
+static void each_mistake_is_named(void **state)
+{
+    static const struct {
+        const char *file, *before, *after, *words;
+    } mistakes[] = {
+        {SAMPLE("kalibr.yaml"), "radtan", "fov", "kalibr.yaml:4: distortion_model 'fov' is not"},
+        {SAMPLE("kalibr.yaml"), "T_cn_cnm1", "T", "T_cn_cnm1 is missing"},
+        {SAMPLE("kalibr.yaml"), "0.999787509", "0.9", "holds no rotation"},
+        {SAMPLE("kalibr.yaml"), "702, 703", "702, .nan", ":9: intrinsics holds '.nan'"},
+        {SAMPLE("kalibr.yaml"), "702, 703", "0.55, 0.98", "cannot be in pixels"},
+        {SAMPLE("kalibr.yaml"), "637", "-34", "principal point"},
+        {SAMPLE("kalibr.yaml"), "[1280, 720]", "[1280]", "resolution has 1 numbers, not 2"},
+        {SAMPLE("nested.json"), "700.0, 0.0", "700.0, 9.0", "skew"},
+        {SAMPLE("nested.json"), "642.0], [0.0, 701.0, 358.0], [0.0, 0.0",
+         "0], [0, 701, 0], [642, 358", "transpose"},
+        {SAMPLE("nested.json"), "-0.002, 0.0", "-0.002, 0, 0, 0, 0, 0.1", "thin-prism"},
+        {SAMPLE("nested.json"), "\"dist\"", "\"xi\": 1.2, \"dist\"", "omnidirectional"},
+        {SAMPLE("nested.json"), "\"dist\"", "\"lens\"", "no distortion beside it"},
+        {SAMPLE("nested.json"), "\"board\"", "\"K1\": [1, 2], \"board\"", "disagrees with mtx"},
+        {SAMPLE("opencv.xml"), "</T>", "", "broken XML"},
+        {SAMPLE("opencv.xml"), "<opencv_storage>", "<!DOCTYPE a><opencv_storage>", "DOCTYPE"},
+        {SAMPLE("zed.conf"), "k1=-0.2\n", "k1=-0,2\n", "zed.conf:6: k1 holds '-0,2'"},
+        {SAMPLE("zed.conf"), "Baseline=120", "", "Baseline is missing"},
+        {SAMPLE("zed.conf"), "TY=1", "TY=1\nTY=2", "given twice"},
+        {SAMPLE("kitti-bare.txt"), " -72", "", "has 23 numbers"},
+        {SAMPLE("ros-left.yaml"), "700, 0, 642, 0, 701", "0, 0, 0, 0, 0", "not been calibrated"},
+    };
+    for (int i = 0; i < COUNT_OF(mistakes); i++)
+        assert_refused(READ(FILES(edited(mistakes[i].file, mistakes[i].before, mistakes[i].after)),
+                            .baseline = 0.12),
+                       mistakes[i].words);
+}
+
+static void the_wrong_files_are_named(void **state)
+{
+    const char *chain = SAMPLE("kalibr.yaml");
+    assert_refused(READ(FILES(SAMPLE("intrinsics.yml"))), "R and T are missing");
+    assert_refused(READ(FILES(SAMPLE("extrinsics.yml"))), "no camera matrix");
+    assert_refused(READ(FILES(SAMPLE("ros-left.yaml"))), "describes one camera");
+    assert_refused(READ(FILES(chain, SAMPLE("zed.conf"))), "files of one calibration");
+    assert_refused(READ(FILES(chain), .cameras = TEXTS("cam1", "cam2")), "'omni' is not supported");
+    assert_refused(READ(FILES(chain), .cameras = TEXTS("0", "cam7")), "only: cam0, cam1, cam2");
+    assert_refused(READ(FILES(test_scratch_file("SN1.conf", "Redirecting..."))), "download failed");
+    assert_refused(READ(FILES(test_scratch_file("SN2.conf", "<html><br>404"))), "download failed");
+    assert_refused(READ(FILES(test_scratch_file("empty.yaml", "# soon\n"))), "is empty");
+    assert_refused(READ(.baseline = 0), "has no calibration");
+}
+
+static void aliases_cannot_make_a_small_file_endless(void **state)
+{
+    static char text[1 << 16];
+    char *end = text;
+    for (int level = 0; level < 4; level++) {
+        end += sprintf(end, "map%d: &m%d\n", level, level);
+        for (int key = 0; key < 250; key++)
+            end += level ? sprintf(end, "  key%d: *m%d\n", key, level - 1)
+                         : sprintf(end, "  key%d: 0\n", key);
+    }
+    assert_refused(READ(FILES(test_scratch_file("aliases.yaml", text))), "past the limit");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_format_gives_the_same_rig_however_it_was_saved),
+        cmocka_unit_test(kitti_projections_are_a_rectified_pair),
+        cmocka_unit_test(a_scale_is_never_guessed),
+        cmocka_unit_test(swapped_or_coincident_cameras_are_refused),
+        cmocka_unit_test(another_size_needs_a_key),
+        cmocka_unit_test(a_zed_file_is_read_at_the_images_size),
+        cmocka_unit_test(four_unnamed_coefficients_need_a_key),
+        cmocka_unit_test(one_camera_needs_no_baseline),
+        cmocka_unit_test(ros_regions_and_binning_are_applied),
+        cmocka_unit_test(each_mistake_is_named),
+        cmocka_unit_test(the_wrong_files_are_named),
+        cmocka_unit_test(aliases_cannot_make_a_small_file_endless),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
