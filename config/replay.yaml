@@ -5,7 +5,7 @@ stages:
   camera:
     type: dataset
     # A EuRoC or KITTI folder as it was unpacked, or one that `saccade record` wrote.
-    path: MH_01_easy
+    path: sample-recording   # three frames of the demo's scene
     # As fast as the pipeline goes, and without a drop. `recorded` keeps time as a camera does.
     pace: fastest
     loop: false

@@ -1,16 +1,21 @@
 #include "drivers/image_file.h"
 #include "drivers/replay.h"
 
-#include <unistd.h>
+#include <sys/stat.h>
 
 /* Spread over the replay, as it may start with the lens covered. */
 enum { FRAMES_SAMPLED = 5 };
 
 static bool find_format(const Reel *reel, RawImage *format, Error *err)
 {
-    for (int i = 0; i < reel->count; i++)
-        if (access(reel->shots[i].path, R_OK) != 0)
-            return error_input_errno(err, "cannot open %s", reel->shots[i].path);
+    for (const Shot *shot = reel->shots; shot < reel->shots + reel->count; shot++) {
+        struct stat status;
+        if (stat(shot->path, &status) != 0)
+            return error_input_errno(err, "cannot open %s", shot->path);
+        /* A pipe could not be read twice, and might never end. */
+        if (!S_ISREG(status.st_mode))
+            return error_input(err, "%s is not an ordinary file", shot->path);
+    }
     ImageFile file = {.header_only = true};
     if (!image_file_read(&file, reel->shots[0].path, err)) return false;
     *format = file.image;

@@ -78,8 +78,9 @@ static bool choose_cameras(const Rig *rig, const RigCamera *chosen[2], int *coun
         return error_input(err,
                            "%s describes one camera, but two are needed: give the other's file too",
                            rig->cameras[0].place.path);
+    const bool takes_second = *count == 1 && offered > 1 && settings->lone_eye_is_right;
     for (int i = 0; i < *count; i++) {
-        const int which = i ^ settings->swap_cameras;
+        const int which = (i | takes_second) ^ settings->swap_cameras;
         chosen[i] =
             named ? find_camera(rig, settings->cameras.items[which], err) : &rig->cameras[which];
         if (!chosen[i]) return false;

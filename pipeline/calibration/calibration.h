@@ -16,6 +16,7 @@ typedef struct CalibrationSettings {
     enum { LENS_AS_WRITTEN, LENS_RADIAL_TANGENTIAL, LENS_EQUIDISTANT } lens;
     Size size;
     CalibrationFit fit;
+    bool lone_eye_is_right; /* no key: of two cameras in the files, it then takes the second */
 } CalibrationSettings;
 
 extern const Key calibration_keys[];

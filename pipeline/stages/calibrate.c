@@ -4,6 +4,7 @@
 #include "pipeline/stages/source.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A source's `left` and `color` come from one lens. */
 static void share_with_twin_port(Port *port)
@@ -28,8 +29,10 @@ static bool calibrate_ports(const CalibrationSettings *settings, Port *const *po
                             Error *err)
 {
     SaccadeCamera cameras[2] = {ports[0]->layout.camera, ports[count - 1]->layout.camera};
-    if (!calibration_apply(settings, &cameras[0], count == 2 ? &cameras[1] : NULL, err))
-        return false;
+    const StageSetup *stage = ports[0]->stage;
+    CalibrationSettings told = *settings;
+    told.lone_eye_is_right = !strcmp(stage->type->outputs[ports[0] - stage->outputs].name, "right");
+    if (!calibration_apply(&told, &cameras[0], count == 2 ? &cameras[1] : NULL, err)) return false;
     for (int i = 0; i < count; i++) {
         if (!is_settled(ports[i]) || same_view(&ports[i]->layout.camera, &cameras[i])) continue;
         error_input(err, "the images of '%s' are calibrated already, and not as the files say: ",

@@ -164,6 +164,9 @@ static void one_camera_needs_no_baseline(void **state)
     const CalibrationSettings second = {FILES(SAMPLE("kalibr.yaml")), .cameras = TEXTS("cam1")};
     assert_ok(calibration_apply(&second, &camera, NULL, &err));
     assert_same_camera(&camera, &sample_rig[1]);
+    const CalibrationSettings right = {FILES(SAMPLE("zed.conf")), .lone_eye_is_right = true};
+    assert_ok(calibration_apply(&right, &camera, NULL, &err));
+    assert_same_camera(&camera, &sample_rig[1]);
 }
 
 static void ros_regions_and_binning_are_applied(void **state)
