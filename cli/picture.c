@@ -60,9 +60,11 @@ static Range typical_range(const Image *depth)
     enum { BINS = 4096 };
     Range all = {INFINITY, -INFINITY};
     for (int y = 0; y < depth->height; y++)
-        for (int x = 0; x < depth->width; x++)
-            all = (Range){fminf(all.low, nearness_at(depth, x, y)),
-                          fmaxf(all.high, nearness_at(depth, x, y))};
+        for (int x = 0; x < depth->width; x++) { /* fminf here crashes GCC 12 for aarch64 */
+            const float nearness = nearness_at(depth, x, y);
+            if (nearness < all.low) all.low = nearness;
+            if (nearness > all.high) all.high = nearness;
+        }
     if (!(all.high > all.low)) return all;
 
     const float bin_width = (all.high - all.low) / (BINS - 1);

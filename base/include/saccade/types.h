@@ -104,11 +104,11 @@ typedef struct SaccadeMatch {
 typedef struct SaccadeMatches {
     uint32_t count;
     uint32_t inliers;
-    uint32_t model_kind;   /* SaccadeModel */
+    uint32_t model_kind; /* SaccadeModel */
     /* Left against right: the median |y2 - y1|, in pixels, of matches found anywhere in the images.
      * NaN otherwise, or with too few of those. */
     float vertical_offset;
-    double model[9];       /* row-major */
+    double model[9]; /* row-major */
     float max_error; /* of an inlier, in pixels */
     uint32_t reserved;
 } SaccadeMatches;
