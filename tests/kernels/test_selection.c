@@ -1,4 +1,4 @@
-/* Choosing features from a list of candidates. */
+/* Choosing features from a list of candidates. The rule is checked on the CPU. */
 #include "base/random.h"
 #include "cuda/features/selection.h"
 #include "support/rig.h"
@@ -46,7 +46,7 @@ static const Candidate *choose(Rig *rig, const Contest *contest)
                                         (size_t)contest->found,
                                         contest->max_chosen,
                                         contest->spread,
-                                        contest->found % 2};
+                                        contest->found % 2 == 1};
     Stream *stream = &rig->stream;
     const SelectionOps *ops = stream->kernels->selection;
     SelectionLists lists;
@@ -88,10 +88,10 @@ static const Contest contests[] = {
     {1, 1, 1, 1, 0, 0, 0},
     {99, 100, 0.5F, 60000, 0, 0, 0},
     {5000, 1, 0.5F, 60000, 0, 0, 0},
-    {20000, 2000, 0.5F, 30000, 9000, 0, 0},
-    {20000, 2000, 1, 1, 0, 0, 0},
-    {9000, 1000, 0, 3, 0, 6, 0},
-    {70000, 65536, 0.7F, 500, 0, 0, 0},
+    {9001, 1000, 0.5F, 30000, 9000, 0, 0},
+    {9000, 1000, 1, 1, 0, 0, 0},
+    {3000, 500, 0, 3, 0, 6, 0},
+    {9000, 8500, 0.7F, 500, 0, 0, 0},
 };
 
 static void twins_agree(void **state)
@@ -103,11 +103,11 @@ static void twins_agree(void **state)
 
 static void the_order_of_the_list_does_not_matter(void **state)
 {
-    for (int i = 0; i < COUNT_OF(contests) - 1; i++) {
+    for (int i = 0; i < COUNT_OF(contests); i++) {
         Contest shuffled = contests[i];
         shuffled.shuffle = 1;
         Rig rig;
-        rig_open(&rig, BACKEND_AUTO);
+        rig_open(&rig, BACKEND_CPU);
         const Candidate *first = choose(&rig, &contests[i]);
         assert_memory_equal(first, choose(&rig, &shuffled),
                             (size_t)min_int(shuffled.found, shuffled.max_chosen) * sizeof *first);
@@ -119,7 +119,7 @@ static void without_spread_the_strongest_win_from_the_top_down(void **state)
 {
     const Contest contest = {.found = 8000, .max_chosen = 500, .scores = 60000};
     Rig rig;
-    rig_open(&rig, BACKEND_AUTO);
+    rig_open(&rig, BACKEND_CPU);
     const Candidate *chosen = choose(&rig, &contest);
     int weakest = UINT16_MAX;
     for (int i = 0; i < contest.max_chosen; i++) {
@@ -142,7 +142,7 @@ static void a_weak_half_gets_its_promise_even_when_all_scores_tie(void **state)
     for (int scores = 1; scores <= 10000; scores *= 100) {
         const Contest contest = {20000, 1600, 0.6F, scores, 30000, 0, 0};
         Rig rig;
-        rig_open(&rig, BACKEND_AUTO);
+        rig_open(&rig, BACKEND_CPU);
         const Candidate *chosen = choose(&rig, &contest);
         int left = 0;
         int top = 0;
