@@ -49,8 +49,10 @@ static void a_calibration_is_summed_up(void **state)
 
 static void a_runtime_folder_that_cannot_be_made_is_a_problem(void **state)
 {
-    const Process doctor =
-        process_run("env", "SACCADE_RUNTIME_DIR=/no-such/folder", SACCADE, "doctor");
+    use_private_runtime_folder();
+    assert_int_equal(setenv("SACCADE_RUNTIME_DIR", "/no-such/folder", 1), 0);
+    const Process doctor = process_run(SACCADE, "doctor");
+    assert_int_equal(setenv("SACCADE_RUNTIME_DIR", test_scratch_path("run"), 1), 0);
     assert_status(&doctor, 1);
     assert_contains(unwrap(doctor.output), "no socket can be made in /no-such/folder");
 }

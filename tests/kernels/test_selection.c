@@ -146,10 +146,11 @@ static void a_weak_half_gets_its_promise_even_when_all_scores_tie(void **state)
         const Candidate *chosen = choose(&rig, &contest);
         int left = 0;
         int top = 0;
-        for (int i = 0; i < contest.max_chosen; i++) {
-            left += chosen[i].x << chosen[i].level < WIDTH / 2;
-            top += chosen[i].y << chosen[i].level < HEIGHT / 2;
-        }
+        /* GCC 12 for aarch64 miscompiles these two as one loop. */
+        for (int i = 0; i < contest.max_chosen; i++)
+            left += chosen[i].x < WIDTH / 2 >> chosen[i].level;
+        for (int i = 0; i < contest.max_chosen; i++)
+            top += chosen[i].y < HEIGHT / 2 >> chosen[i].level;
         assert_in_range(left, 430, 530); /* half of 0.6 * 1600 */
         assert_in_range(top, 720, 880);
         rig_close(&rig);
