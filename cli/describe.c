@@ -42,7 +42,7 @@ void print_figures(const SaccadeStage *stage)
 
 json_t *number_or_null(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
-#define TEXT_OF(array) json_stringn(array, strnlen(array, sizeof(array)))
+#define TO_JSON(array) json_stringn(array, strnlen(array, sizeof(array)))
 
 static bool add(json_t *object, json_t *members)
 {
@@ -108,8 +108,8 @@ static json_t *stage_figures(const SaccadeStage *stage)
             json_decref(drops);
             return NULL;
         }
-    return json_pack("{so so ss so so so so sI so sI}", "name", TEXT_OF(stage->name), "type",
-                     TEXT_OF(stage->type), "state", state_name(stage->state), "rate_hz",
+    return json_pack("{so so ss so so so so sI so sI}", "name", TO_JSON(stage->name), "type",
+                     TO_JSON(stage->type), "state", state_name(stage->state), "rate_hz",
                      number_or_null(stage->rate_hz), "device_ms", number_or_null(stage->device_ms),
                      "age_p50_ms", number_or_null(stage->age_p50_ms), "age_p99_ms",
                      number_or_null(stage->age_p99_ms), "frames", (json_int_t)stage->frames,
@@ -123,7 +123,7 @@ bool describe_status(json_t *object, SaccadeStageList status)
     for (size_t i = 0; whole && i < status.count; i++)
         whole = json_array_append_new(stages, stage_figures(&status.stages[i])) == 0;
     return add(object,
-               json_pack("{so so sI so}", "device", TEXT_OF(status.header->device), "uptime_s",
+               json_pack("{so so sI so}", "device", TO_JSON(status.header->device), "uptime_s",
                          number_or_null((double)status.header->uptime_ns * 1e-9), "readers",
                          (json_int_t)status.header->readers, "stages", stages)) &&
            whole;

@@ -23,6 +23,8 @@ typedef struct __attribute__((aligned(8))) Candidate {
     uint16_t score; /* larger is stronger. Use the whole range: regions look at the top 8 bits */
 } Candidate;
 
+#define SELECTION_DEFAULT_SPREAD 0.6
+
 typedef struct SelectionSettings {
     int width, height; /* of the full-size image */
     /* Full-size pixels per pixel of each level, times SELECTION_SCALE_ONE. */

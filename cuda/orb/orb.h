@@ -44,6 +44,11 @@ typedef struct OrbSettings {
     const OrbPattern *pattern;
 } OrbSettings;
 
+/* The defaults, for the stage's key table as well. */
+#define ORB_DEFAULT_LEVELS 8
+#define ORB_DEFAULT_SCALE_FACTOR 1.2
+#define ORB_DEFAULT_THRESHOLD 7
+
 /* What the `orb` stage uses unless told otherwise. */
 OrbSettings orb_default_settings(int width, int height, int max_features);
 

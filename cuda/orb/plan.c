@@ -11,10 +11,10 @@ OrbSettings orb_default_settings(int width, int height, int max_features)
                          .height = height,
                          .format = SACCADE_GREY8,
                          .max_features = max_features,
-                         .levels = 8,
-                         .scale_factor = 1.2,
-                         .threshold = 7,
-                         .spread = 0.6};
+                         .levels = ORB_DEFAULT_LEVELS,
+                         .scale_factor = ORB_DEFAULT_SCALE_FACTOR,
+                         .threshold = ORB_DEFAULT_THRESHOLD,
+                         .spread = SELECTION_DEFAULT_SPREAD};
 }
 
 static bool plan_levels(Orb *orb, const OrbSettings *settings, Error *err)

@@ -12,12 +12,12 @@ SiftSettings sift_default_settings(int width, int height, int max_features)
     return (SiftSettings){.width = width,
                           .height = height,
                           .max_features = max_features,
-                          .spread = 0.6,
-                          .levels = 4,
-                          .sigma = 1.3,
-                          .contrast_threshold = 0.006,
-                          .edge_threshold = 12,
-                          .orientations = 2,
+                          .spread = SELECTION_DEFAULT_SPREAD,
+                          .levels = SIFT_DEFAULT_LEVELS,
+                          .sigma = SIFT_DEFAULT_SIGMA,
+                          .contrast_threshold = SIFT_DEFAULT_CONTRAST_THRESHOLD,
+                          .edge_threshold = SIFT_DEFAULT_EDGE_THRESHOLD,
+                          .orientations = SIFT_DEFAULT_ORIENTATIONS,
                           .root = true};
 }
 

@@ -33,6 +33,13 @@ typedef struct SiftSettings {
     bool root;                 /* RootSIFT instead of the classic descriptor */
 } SiftSettings;
 
+/* The defaults, for the stage's key table as well. */
+#define SIFT_DEFAULT_LEVELS 4
+#define SIFT_DEFAULT_SIGMA 1.3
+#define SIFT_DEFAULT_CONTRAST_THRESHOLD 0.006
+#define SIFT_DEFAULT_EDGE_THRESHOLD 12
+#define SIFT_DEFAULT_ORIENTATIONS 2
+
 /* The settings that the `sift` stage starts from. */
 SiftSettings sift_default_settings(int width, int height, int max_features);
 

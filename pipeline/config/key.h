@@ -50,6 +50,10 @@ typedef struct Key {
     }
 #define KEY(settings, key, ...) KEY_AT(settings, key, key, __VA_ARGS__)
 
+/* For a default that an operation gives as a macro. */
+#define QUOTED(value) #value
+#define TEXT_OF(macro) QUOTED(macro)
+
 /* A value as it was written, in the file or on the command line. */
 typedef struct Setting {
     const char *name;

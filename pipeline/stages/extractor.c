@@ -1,7 +1,7 @@
 #include "pipeline/stages/extractor.h"
 
 #include "base/limits.h"
-#include "cuda/element.h"
+#include "cuda/features/selection.h"
 #include "drivers/image_file.h"
 
 /* The edge of a rectified picture makes corners that are not in the scene, and a coarse level sees
@@ -11,7 +11,7 @@ enum { EDGE_MARGIN = 16 };
 const Key extractor_keys[] = {
     KEY(Extractor, max_features, KEY_INT, "2000", "The most features to keep from a frame",
         .min = 1, .max = MAX_FEATURES),
-    KEY(Extractor, spread, KEY_REAL, "0.6",
+    KEY(Extractor, spread, KEY_REAL, TEXT_OF(SELECTION_DEFAULT_SPREAD),
         "The part of max_features that is shared evenly over the image; the strongest take the "
         "rest",
         .min = 0, .max = 1),

@@ -17,11 +17,12 @@ typedef struct OrbStage {
 } OrbStage;
 
 static const Key keys[] = {
-    KEY_AT(OrbStage, levels, settings.levels, KEY_INT, "8", "Levels of the pyramid", .min = 1,
-           .max = ORB_MAX_LEVELS),
-    KEY_AT(OrbStage, scale_factor, settings.scale_factor, KEY_REAL, "1.2",
-           "How much smaller each level is than the one before", .min = 1.05, .max = 2),
-    KEY_AT(OrbStage, threshold, settings.threshold, KEY_INT, "7",
+    KEY_AT(OrbStage, levels, settings.levels, KEY_INT, TEXT_OF(ORB_DEFAULT_LEVELS),
+           "Levels of the pyramid", .min = 1, .max = ORB_MAX_LEVELS),
+    KEY_AT(OrbStage, scale_factor, settings.scale_factor, KEY_REAL,
+           TEXT_OF(ORB_DEFAULT_SCALE_FACTOR), "How much smaller each level is than the one before",
+           .min = 1.05, .max = 2),
+    KEY_AT(OrbStage, threshold, settings.threshold, KEY_INT, TEXT_OF(ORB_DEFAULT_THRESHOLD),
            "The contrast that a corner needs; lower finds more in dim scenes, and more noise",
            .min = 1, .max = 254, .unit = "grey levels"),
     KEY_AT(OrbStage, pattern, pattern_path, KEY_PATH, NULL,

@@ -14,8 +14,6 @@ typedef struct StereoStage {
     Stereo *stereo;
 } StereoStage;
 
-#define QUOTED(value) #value
-#define TEXT_OF(macro) QUOTED(macro)
 #define SETTING(key, ...) KEY_AT(StereoStage, key, settings.key, __VA_ARGS__)
 
 static const Key keys[] = {

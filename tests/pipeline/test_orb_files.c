@@ -3,8 +3,8 @@
 #include "cuda/orb/orb.h"
 #include "drivers/image_file.h"
 #include "pipeline/stages/extractor.h"
+#include "support/pattern.h"
 #include "support/process.h"
-#include "support/rig.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -132,29 +132,6 @@ static void features_keep_away_from_where_rectifying_left_no_picture(void **stat
     image_free(&valid);
 }
 
-/* The benchmark and the other tests use orb_default_settings. */
-static void the_keys_default_to_the_default_settings(void **state)
-{
-    enum { CAP = 100 };
-    Rig rig;
-    rig_open(&rig, BACKEND_CPU);
-    const OrbSettings settings = orb_default_settings(WIDTH, HEIGHT, CAP);
-    const Image image = rig_pattern(&rig, PATTERN_TEXTURE, WIDTH, HEIGHT, SACCADE_GREY8, 1, 0);
-    const Features features = features_view(
-        rig_output(&rig, "features", features_bytes(SACCADE_ORB, CAP)), SACCADE_ORB, CAP);
-    Orb *orb = NULL;
-    assert_ok((orb = rig.stream.kernels->orb->create(&rig.stream, &settings, &err)) &&
-              rig.stream.kernels->orb->run(orb, &image, &features, &err));
-    const char *csv = features_with("--max-features", "100");
-    for (int i = 0; i < CAP; i++) {
-        char position[32];
-        snprintf(position, sizeof position, "\n%.3f,%.3f,", features.keypoints[i].x,
-                 features.keypoints[i].y);
-        assert_contains(csv, position);
-    }
-    rig_close(&rig);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,7 +139,6 @@ int main(void)
         cmocka_unit_test(a_wrong_pattern_file_is_refused_at_its_line),
         cmocka_unit_test(a_mask_allows_whatever_is_not_black),
         cmocka_unit_test(features_keep_away_from_where_rectifying_left_no_picture),
-        cmocka_unit_test(the_keys_default_to_the_default_settings),
     };
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     arena_free(&arena);
