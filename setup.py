@@ -4,6 +4,7 @@ import re
 from glob import glob
 from pathlib import Path
 
+import numpy
 from setuptools import Extension, setup  # type: ignore[import-untyped, unused-ignore]
 
 setup(
@@ -15,14 +16,13 @@ setup(
     install_requires=["numpy>=1.21"],
     packages=["saccade"],
     package_dir={"": "client/python"},
-    package_data={"saccade": ["py.typed"]},
+    package_data={"saccade": ["py.typed", "*.pyi"]},
     ext_modules=[
-        # Loaded with ctypes, so it needs no Python headers.
         Extension(
-            "saccade._client",
-            sources=sorted(glob("client/*.c")),
-            depends=glob("client/*.h") + glob("*/include/saccade/*.h"),
-            include_dirs=["client/include", "base/include"],
+            "saccade._native",
+            sources=sorted(glob("client/*.c") + glob("client/python/*.c")),
+            depends=glob("client/**/*.h", recursive=True) + glob("base/include/saccade/*.h"),
+            include_dirs=["client/include", "base/include", numpy.get_include()],
             define_macros=[("_GNU_SOURCE", None)],
             extra_compile_args=["-fvisibility=hidden"],
         )

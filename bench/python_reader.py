@@ -1,6 +1,8 @@
-"""Times what Python spends on a frame that is already there: read, make the array, release.
+"""Times what Python spends on a frame that is already there: read it, make the array, release it.
 
 With a pipeline running:  python3 bench/python_reader.py [PIPELINE/DEPTH_TOPIC]
+
+Each try follows a sleep, so the caches are as cold as after any wait for a camera.
 """
 
 import statistics
@@ -9,13 +11,13 @@ import time
 
 import saccade
 
-SAMPLES = 100
+SAMPLES = 200
+PAUSE_S = 0.01
 
 
 def time_one(reader: saccade.Reader) -> int:
-    """Nanoseconds, with caches as cold as after any wait."""
     while True:
-        time.sleep(0.01)
+        time.sleep(PAUSE_S)
         start = time.perf_counter_ns()
         try:
             _ = reader.read(0).depth.shape
@@ -27,7 +29,7 @@ def time_one(reader: saccade.Reader) -> int:
 def main() -> None:
     with saccade.Reader(sys.argv[1] if len(sys.argv) > 1 else "demo/stereo.depth") as reader:
         times = [time_one(reader) for _ in range(SAMPLES)]
-    print(f"read, view and release, C's share included: {statistics.median(times) / 1000:.1f} us")
+    print(f"{statistics.median(times) / 1000:.1f} us a frame, C's share included")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The Python package, against a real pipeline."""
 
 import copy
-import ctypes
 import gc
 import os
 import select
@@ -14,7 +13,6 @@ import numpy as np
 import pytest
 import saccade
 from processes import CAMERA_ONLY, PATIENCE_S, ROOT, run, wait_for
-from saccade import _c
 
 
 def test_arrays_agree_with_each_other(demo):
@@ -40,24 +38,46 @@ def test_arrays_agree_with_each_other(demo):
     assert frame.number == 3
 
 
-def test_structs_match_the_headers(tmp_path):
-    checks = []
-    for name in ("Camera", "Layout", "Stamp", "Message", "Frame", "Topic"):
-        struct = getattr(_c, name)
-        offsets = {field: getattr(struct, field).offset for field, _ in struct._fields_}
-        checks.append((name, ctypes.sizeof(struct), offsets))
-    for name in ("Point", "Features", "Keypoint", "Matches", "Match", "Status", "Stage"):
-        record = getattr(_c, name.upper())
-        checks.append((name, record.itemsize, {f: at for f, (_, at) in record.fields.items()}))
-    claims = [f"sizeof(Saccade{name}) == {size}" for name, size, _ in checks]
-    claims += [f"offsetof(Saccade{n}, {f}) == {at}" for n, _, o in checks for f, at in o.items()]
-    claims += [f"SACCADE_{each.name} == {each.value}" for each in saccade.Format]
+def test_enums_match_the_header():
+    claims = [f"SACCADE_{each.name} == {each.value}" for each in saccade.Format]
     claims += [f"SACCADE_LENS_{each.name} == {each.value}" for each in saccade.Lens]
-    claims += [f"SACCADE_{name} == {getattr(_c, name)}" for name in ("NEWEST", "MAX_TOPICS")]
     source = "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims)
-    (tmp_path / "check.c").write_text("#include <saccade/reader.h>\n" + source)
-    includes = (f"-I{ROOT}/base/include", f"-I{ROOT}/client/include")
-    run("cc", "-fsyntax-only", *includes, tmp_path / "check.c")
+    header = ROOT / "base/include/saccade/types.h"
+    run("cc", "-fsyntax-only", "-include", header, "-xc", "-", input=source)
+
+
+def test_points_disparity_and_sift(pipeline):
+    pipeline("""
+name: more
+stages:
+  camera: {type: synthetic, size: 161x97}
+  stereo: {type: stereo, input: camera, disparities: 16}
+  cloud:  {type: cloud, input: stereo}
+  sift:   {type: sift, input: camera.left}
+publish: [stereo.depth, stereo.disparity, cloud, sift]
+""")
+    depth, disparity, cloud, sift = saccade.Reader("more/stereo,stereo.disparity,cloud,sift").read()
+    known = np.isfinite(depth.image)
+    assert known.mean() > 0.5 and np.array_equal(cloud.image["z"][known], depth.image[known])
+    product = depth.image[known] * disparity.image[known]
+    assert np.allclose(product, depth.camera.fx * depth.camera.baseline, rtol=1e-3)
+    assert np.allclose(depth.camera.rotation, np.eye(3))
+    assert np.allclose(np.linalg.norm(sift.descriptors.astype(float), axis=1), 512, rtol=0.05)
+
+
+@pytest.mark.filterwarnings("ignore:.*_clear_type_cache:DeprecationWarning")
+def test_nothing_leaks_for_a_frame(reader):
+    def use_frames():
+        for _ in range(20):
+            frame = reader.read()
+            _ = frame["CAMERA"].image, frame[-1].camera, repr(frame), repr(frame[0]), list(frame)
+            _ = saccade.topics("bare", PATIENCE_S), saccade.pipelines()
+        gc.collect()
+        sys._clear_type_cache()  # it keeps the names of attributes
+        return sys.getallocatedblocks()
+
+    counts = [use_frames() for _ in range(5)]
+    assert min(np.diff(counts)) < 10
 
 
 @pytest.fixture
@@ -81,7 +101,7 @@ def test_a_view_is_read_only_and_keeps_its_lease(reader):
         second = reader.read()
         with pytest.raises(saccade.TooManyFrames, match="copy"):
             reader.read()
-        with pytest.raises(TypeError, match="copy its arrays"):
+        with pytest.raises(TypeError, match="pickle"):
             copy.deepcopy(second)
         del second
         assert not np.array_equal(reader.read()[0].image[:8, :8], seen)
@@ -173,4 +193,4 @@ def test_pip_installs_the_checkout(pipeline, tmp_path):
     assert (tmp_path / "saccade/py.typed").exists()
     script = "import saccade; print(saccade.__file__, saccade.Reader('bare/camera').read()[0])"
     done = run(sys.executable, "-c", script, env={**os.environ, "PYTHONPATH": str(tmp_path)})
-    assert done.stdout.startswith(str(tmp_path)) and "camera.left: GREY8" in done.stdout
+    assert done.stdout.startswith(str(tmp_path)) and "Message camera.left" in done.stdout

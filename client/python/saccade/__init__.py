@@ -5,17 +5,9 @@
 ...     print(frame.number, frame.depth[180, 320], "metres")
 """
 
-from ._frame import Frame, Message
+from ._errors import EndOfInput, PipelineStopped, SourceLost, TooManyFrames
 from ._layout import Camera, Format, Layout, Lens
-from ._reader import (
-    EndOfInput,
-    PipelineStopped,
-    Reader,
-    SourceLost,
-    TooManyFrames,
-    pipelines,
-    topics,
-)
+from ._native import Frame, Message, Reader, pipelines, topics
 
 __all__ = [
     "Camera",

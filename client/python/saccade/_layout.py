@@ -8,8 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _c
-
 
 class Format(enum.IntEnum):
     GREY8 = 1
@@ -33,7 +31,7 @@ class Lens(enum.IntEnum):
     EQUIDISTANT = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Camera:
     """A point p of this camera is `rotation @ p + translation` in the rig's first camera."""
 
@@ -45,7 +43,7 @@ class Camera:
     fy: float
     cx: float
     cy: float
-    distortion: tuple[float, ...]
+    distortion: NDArray[np.float64]
     rotation: NDArray[np.float64]
     translation: NDArray[np.float64]
     baseline: float
@@ -56,32 +54,9 @@ class Camera:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     format: Format
     capacity: int
     depth_unit: float
     camera: Camera
-
-
-def copy_layout(layout: _c.Layout) -> Layout:
-    camera = layout.camera
-    return Layout(
-        Format(layout.format),
-        layout.capacity,
-        layout.depth_unit,
-        Camera(
-            camera.width,
-            camera.height,
-            Lens(camera.lens),
-            bool(camera.rectified),
-            camera.fx,
-            camera.fy,
-            camera.cx,
-            camera.cy,
-            tuple(camera.distortion),
-            np.array(camera.rotation).reshape(3, 3),
-            np.array(camera.translation),
-            camera.baseline,
-        ),
-    )
