@@ -15,9 +15,7 @@ TURN = 35  # degrees, from +x towards +y
 
 def saccade(*words):
     program = Path(os.environ.get("SACCADE_BUILD", "build")) / "saccade"
-    return subprocess.run(
-        [program, *map(str, words)], capture_output=True, text=True, check=False
-    )
+    return subprocess.run([program, *map(str, words)], capture_output=True, text=True, check=False)
 
 
 def write_features(image, *flags):
@@ -30,10 +28,7 @@ def write_features(image, *flags):
 def ours(image, *flags):
     """Rows of x, y, size, angle and response, and the descriptors."""
     rows = list(csv.DictReader(write_features(image, *flags)))
-    points = [
-        [float(row[key]) for key in ("x", "y", "size", "angle", "response")]
-        for row in rows
-    ]
+    points = [[float(row[key]) for key in ("x", "y", "size", "angle", "response")] for row in rows]
     descriptors = [list(bytes.fromhex(row["descriptor"])) for row in rows]
     return np.array(points), np.array(descriptors, np.float32)
 
@@ -41,21 +36,15 @@ def ours(image, *flags):
 def opencvs(image, **settings):
     grey = cv2.imread(str(image), cv2.IMREAD_GRAYSCALE)
     keypoints, descriptors = cv2.SIFT_create(**settings).detectAndCompute(grey, None)
-    points = np.array(
-        [[*k.pt, k.size, np.radians(k.angle), k.response] for k in keypoints]
-    )
+    points = np.array([[*k.pt, k.size, np.radians(k.angle), k.response] for k in keypoints])
     return points, descriptors
 
 
 def assert_matches(first, second, homography, least):
     pairs = cv2.BFMatcher().knnMatch(first[1], second[1], k=2)
     kept = [best for best, other in pairs if best.distance < 0.8 * other.distance]
-    mapped = cv2.perspectiveTransform(
-        first[0][None, [m.queryIdx for m in kept], :2], homography
-    )[0]
-    correct = (
-        np.linalg.norm(mapped - second[0][[m.trainIdx for m in kept], :2], axis=1) <= 3
-    )
+    mapped = cv2.perspectiveTransform(first[0][None, [m.queryIdx for m in kept], :2], homography)[0]
+    correct = np.linalg.norm(mapped - second[0][[m.trainIdx for m in kept], :2], axis=1) <= 3
     assert correct.sum() >= least
     assert correct.mean() >= 0.8
 
@@ -74,12 +63,8 @@ def views(tmp_path_factory):
         )
         cv2.ellipse(heap, box, int(random.integers(256)), cv2.FILLED)
     first = cv2.resize(heap, SIZE, interpolation=cv2.INTER_AREA)
-    homography = np.vstack(
-        [cv2.getRotationMatrix2D((240, 180), -TURN, 0.85), [1e-4, 0, 1]]
-    )
-    second = (
-        cv2.warpPerspective(first, homography, SIZE, flags=cv2.INTER_CUBIC) * 0.7 + 20
-    )
+    homography = np.vstack([cv2.getRotationMatrix2D((240, 180), -TURN, 0.85), [1e-4, 0, 1]])
+    second = cv2.warpPerspective(first, homography, SIZE, flags=cv2.INTER_CUBIC) * 0.7 + 20
     folder = tmp_path_factory.mktemp("views")
     cv2.imwrite(str(folder / "1.png"), first)
     cv2.imwrite(str(folder / "2.png"), second.astype(np.uint8))
@@ -88,9 +73,7 @@ def views(tmp_path_factory):
 
 def test_classic_descriptors_match_opencvs_of_another_view(views):
     first, second, homography = views
-    assert_matches(
-        ours(first, "--descriptor", "classic"), opencvs(second), homography, 300
-    )
+    assert_matches(ours(first, "--descriptor", "classic"), opencvs(second), homography, 300)
 
 
 def test_classic_descriptors_match_opencvs_of_another_photograph(tmp_path):
@@ -99,15 +82,11 @@ def test_classic_descriptors_match_opencvs_of_another_photograph(tmp_path):
     scene = Path(os.environ["SACCADE_TEST_DATA"]) / "homography/boat"
     (tmp_path / "1.png").symlink_to((scene / "1.png").resolve())
     first = ours(tmp_path / "1.png", "--descriptor", "classic")
-    assert_matches(
-        first, opencvs(scene / "2.png"), np.loadtxt(scene / "H1to2.txt"), 500
-    )
+    assert_matches(first, opencvs(scene / "2.png"), np.loadtxt(scene / "H1to2.txt"), 500)
 
 
 def test_with_lowes_settings_the_features_are_opencvs(views):
-    lowe = (
-        "--upscale --sigma 1.6 --levels 3 --contrast-threshold 0.04 --edge-threshold 10"
-    )
+    lowe = "--upscale --sigma 1.6 --levels 3 --contrast-threshold 0.04 --edge-threshold 10"
     more = "--descriptor classic --orientations 4 --max-features 20000"
     points, descriptors = ours(views[0], *lowe.split(), *more.split())
     theirs, their_descriptors = opencvs(views[0], enable_precise_upscale=True)
@@ -118,15 +97,11 @@ def test_with_lowes_settings_the_features_are_opencvs(views):
         & (np.abs(offset[..., 4]) < 0.05 * theirs[:, 4])
     )
     assert same.any(axis=0).mean() > 0.9
-    assert (
-        same.any(axis=1).mean() > 0.7
-    )  # OpenCV drops the peaks whose fit does not settle
+    assert same.any(axis=1).mean() > 0.7  # OpenCV drops the peaks whose fit does not settle
     same &= np.cos(offset[..., 3]) > np.cos(0.1)
     assert same.any(axis=0).mean() > 0.7
     i, j = np.nonzero(same)
-    assert (
-        np.median(np.linalg.norm(descriptors[i] - their_descriptors[j], axis=1)) < 90
-    )  # of 512
+    assert np.median(np.linalg.norm(descriptors[i] - their_descriptors[j], axis=1)) < 90  # of 512
 
 
 def test_the_defaults_match_across_a_turn(views):
