@@ -66,6 +66,7 @@ double bench_percentile_ms(int64_t *times_ns, int count, int percent);
     X(sift) \
     X(stereo) \
     X(match) \
+    X(concurrent) \
     X(pipeline) \
     X(commands) \
     /* end */

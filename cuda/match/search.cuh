@@ -10,7 +10,7 @@
  *   bytes    per tile, 64 descriptors in and 64 atomics out
  *   barrier  one a tile: the next columns are staged, and this tile's column minima complete
  *
- * Picking minima takes longer than the products, so a pair gets only two multiply-adds and two
+ * Picking minima takes longer than the products, so a pair gets only a multiply-add, an add and two
  * minima. That finds a row's second best among the winners of groups: it may yet hide in the best
  * one's own group, which the judge looks through for the rows that are still in the running. */
 #pragma once
@@ -28,7 +28,8 @@ enum {
     CHUNK_BYTES = sizeof(uint4),
 };
 
-/* A key is a cost, less the norm that all its rivals share, above a place in the tile. */
+/* A key is a cost above a place in the tile. A row's keys leave out its norm, which they share; a
+ * column's hold the sum of both places. */
 enum { KEY_SCALE = 256, NO_KEY = 0x7f800000 };
 static_assert(TILE_ROWS <= int(KEY_SCALE), "a place must fit in a key");
 static_assert(SACCADE_SIFT_BYTES * 255 * 255 < NO_KEY / KEY_SCALE, "so must any cost");
@@ -37,7 +38,7 @@ static_assert(SACCADE_SIFT_BYTES * 255 * 255 < NO_KEY / KEY_SCALE, "so must any 
 struct Findings {
     Neighbour *row_best;
     uint32_t *row_second;
-    Neighbour *column_best; /* its cost is only good for comparing */
+    Neighbour *column_best;
 };
 
 struct Problem {
@@ -50,7 +51,7 @@ template <int BYTES> struct Tile {
     /* The padding keeps the lanes of a load, and those of an atomic, in different banks. */
     uint4 chunks[TILE_COLUMNS][BYTES / CHUNK_BYTES + (BYTES == SACCADE_SIFT_BYTES)];
     float2 places[TILE_COLUMNS];
-    int keys[TILE_COLUMNS]; /* for a product of 0 */
+    int keys[TILE_COLUMNS]; /* the norm above the place; NO_KEY past the count */
     int minima[QUADS][TILE_COLUMNS + QUAD];
 };
 
@@ -64,7 +65,7 @@ template <int BYTES> struct Fetched {
 
 template <int BYTES> struct Rows {
     Quarter<BYTES> quarters[LANE_ROWS];
-    int keys[LANE_ROWS]; /* for a product of 0 */
+    int keys[LANE_ROWS]; /* the norm above the place */
     Window windows[LANE_ROWS];
     int best[LANE_ROWS], second[LANE_ROWS], best_column[LANE_ROWS];
 };
@@ -91,7 +92,7 @@ static __device__ uint4 chunk_of(const Features &features, int index, int chunk)
     return __ldg(reinterpret_cast<const uint4 *>(features.descriptors + index * BYTES) + chunk);
 }
 
-/* Past the count, rows and columns are zeros whose key is NO_KEY. */
+/* Rows past the count repeat the last, which wins any tie with them. */
 template <int BYTES, bool WINDOWED>
 static __device__ void load_rows(Rows<BYTES> &rows, const Problem &problem, int top, int count)
 {
@@ -105,13 +106,13 @@ static __device__ void load_rows(Rows<BYTES> &rows, const Problem &problem, int 
         const int row = top + row_in_tile(r);
         uint32_t norm = 0;
         for (uint32_t &word : rows.quarters[r].words) {
-            /* Masking also frees the word from its load's run of registers. The products need other
-             * runs, and would otherwise gather them anew for every strip. */
-            word &= uint32_t((row - count) >> 31);
+            /* The mask is all ones, but frees the word from its load's run of registers. Products
+             * need other runs, and would otherwise gather them anew for every strip. */
+            word &= uint32_t((top - count) >> 31);
             norm += word_norm<BYTES>(word);
         }
         norm = sum_of_lanes<QUAD>(norm);
-        rows.keys[r] = row < count ? norm * KEY_SCALE + row_in_tile(r) : NO_KEY;
+        rows.keys[r] = norm * KEY_SCALE + row_in_tile(r);
         rows.best[r] = rows.second[r] = NO_KEY;
         rows.best_column[r] = 0;
         if (!WINDOWED) continue;
@@ -170,10 +171,11 @@ static __device__ void scan_strip(const Rows<BYTES> &rows, Tile<BYTES> &tile, in
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             const int r = pair + i / 2, c = i % 2;
-            const uint32_t scaled = products[i / 2][c] * uint32_t(WEIGHT<BYTES> * KEY_SCALE);
+            const uint32_t key =
+                products[i / 2][c] * uint32_t(WEIGHT<BYTES> * KEY_SCALE) + column_keys[c];
             if (WINDOWED && !in_window(rows.windows[r], reach, places[c].x, places[c].y)) continue;
-            row_minima[r] = min(row_minima[r], int(scaled + column_keys[c]));
-            column_minima[c] = min(column_minima[c], int(scaled + rows.keys[r]));
+            row_minima[r] = min(row_minima[r], int(key));
+            column_minima[c] = min(column_minima[c], int(key + rows.keys[r]));
         }
     }
     atomicMin(&tile.minima[quad][left + t], column_minima[0]);
@@ -209,11 +211,11 @@ static __device__ void report_columns(Tile<BYTES> &tile, const Findings &finding
         key = min(key, tile.minima[quad][slot]);
         tile.minima[quad][slot] = NO_KEY;
     }
-    const int column = left + slot / 8 * 8 + slot % QUAD * 2 + slot / QUAD % 2;
-    const uint32_t in_order = (uint32_t(key) ^ 0x80000000U) / KEY_SCALE;
-    if (column < count && key < NO_KEY)
-        atomicMin(&findings.column_best[column],
-                  neighbour(in_order, top + (key & (KEY_SCALE - 1))));
+    const int place = slot / 8 * 8 + slot % QUAD * 2 + slot / QUAD % 2;
+    const uint32_t row_key = uint32_t(key) - place;
+    if (left + place < count && key < NO_KEY)
+        atomicMin(&findings.column_best[left + place],
+                  neighbour(row_key / KEY_SCALE, top + row_key % KEY_SCALE));
 }
 
 static __device__ uint32_t cost_of_key(int key, int row_key)
@@ -253,10 +255,11 @@ static __device__ void report_rows(const Rows<BYTES> &rows, const Findings &find
     }
 }
 
+/* As many as leave the scan enough registers. */
+template <int BYTES> constexpr int BLOCKS_PER_SM = BYTES == SACCADE_ORB_BYTES && !TURING ? 5 : 3;
+
 template <int BYTES, bool WINDOWED>
-static __global__ void __launch_bounds__(SEARCH_THREADS, WINDOWED      ? 2
-                                                         : BYTES == 32 ? 4
-                                                                       : 3)
+static __global__ void __launch_bounds__(SEARCH_THREADS, WINDOWED ? 2 : BLOCKS_PER_SM<BYTES>)
     search(const __grid_constant__ Problem problem)
 {
     __shared__ Tile<BYTES> tiles[2];

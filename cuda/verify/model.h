@@ -64,13 +64,13 @@ ELEMENT_FN Model outer_product(Vector a, Vector b)
 ELEMENT_FN float model_dot(const Model *a, const Model *b)
 {
     float sum = 0;
-    for (int i = 0; i < MODEL_ENTRIES; i++) sum += a->m[i] * b->m[i];
+    for (int i = 0; i < MODEL_ENTRIES; i++) sum = fmaf(a->m[i], b->m[i], sum);
     return sum;
 }
 
 ELEMENT_FN void model_add(Model *to, float times, const Model *other)
 {
-    for (int i = 0; i < MODEL_ENTRIES; i++) to->m[i] += times * other->m[i];
+    for (int i = 0; i < MODEL_ENTRIES; i++) to->m[i] = fmaf(times, other->m[i], to->m[i]);
 }
 
 ELEMENT_FN Model model_scaled(Model model, float times)
@@ -125,19 +125,20 @@ ELEMENT_FN Epipolar epipolar_of(const Model *model, Pair pair)
     return epipolar;
 }
 
-/* A little under 1 / value, by 1.5% at most: a guess from the bits, and a step of Newton's method.
- * An exact division would cost a GPU as much as all the rest of a pair's score. */
+/* A little under 1 / value, by 0.03% at most: a guess from the bits, and two steps of Newton's
+ * method. An exact division would cost a GPU as much as all the rest of a pair's score. */
 ELEMENT_FN float rough_inverse(float value)
 {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    const float guess = float_from_bits(0x7ef00000U - bits);
+    float guess = float_from_bits(0x7ef311c7U - bits);
+    guess *= fmaf(-value, guess, 2);
     return guess * fmaf(-value, guess, 2);
 }
 
-/* About 1 - (error / reach)^2, or 0 beyond the reach and for NaN. A homography's error is the distance
- * in the second image. The other is Sampson's times root 2: about that from the epipolar line.
- * `kind` is the model's, passed apart so that a loop can have it as a constant. */
+/* About 1 - (error / reach)^2, or 0 beyond the reach and for NaN. A homography's error is the
+ * distance in the second image. The other is Sampson's times root 2: about that from the epipolar
+ * line. `kind` is the model's, passed apart so that a loop can have it as a constant. */
 ELEMENT_FN float closeness(SaccadeModel kind, const Model *model, Pair pair, float reach)
 {
     float error;

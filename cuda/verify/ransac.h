@@ -118,7 +118,7 @@ TEAM_FN Fit refined(const Problem *problem, Fit start)
         width = narrowest + (width - narrowest) * 0.35F;
     }
     fit.score = team_score(problem->team, &fit.model, reach);
-    return fit.score > start.score ? fit : start;
+    return fit.score >= start.score ? fit : start;
 }
 
 /* Whether a sample free of outliers has been drawn, but for a chance of e^-7. */

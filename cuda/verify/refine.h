@@ -55,7 +55,8 @@ ELEMENT_FN void hold_still(Products *normal, const Model *direction, float stiff
     for (int i = 0; i < MODEL_ENTRIES; i++) {
         UNROLLED
         for (int j = i; j < MODEL_ENTRIES; j++)
-            normal->sums[i][j] += stiffness * direction->m[i] * direction->m[j];
+            normal->sums[i][j] =
+                fmaf(stiffness * direction->m[i], direction->m[j], normal->sums[i][j]);
     }
 }
 

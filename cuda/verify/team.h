@@ -8,8 +8,10 @@
 
 #ifdef __CUDACC__
 #define TEAM_FN static __device__ __noinline__
+#define TEAM_INLINE_FN static __device__ __forceinline__ /* for one with a single caller */
 #else
 #define TEAM_FN static
+#define TEAM_INLINE_FN static
 #endif
 
 enum {
@@ -131,6 +133,6 @@ TEAM_FN void team_load(Team *team, const Intake *intake, const Scaling *scaling)
 TEAM_FN Score team_score(Team *team, const Model *model, float reach);
 /* The best model of BATCH_SAMPLES samples, the first among equals. Batches are asked for in turn.
  */
-TEAM_FN Fit team_try_batch(Team *team, const Draw *draw, int first_sample, Score rival);
-TEAM_FN Products team_residual_products(Team *team, const Model *model, float reach);
+TEAM_INLINE_FN Fit team_try_batch(Team *team, const Draw *draw, int first_sample, Score rival);
+TEAM_INLINE_FN Products team_residual_products(Team *team, const Model *model, float reach);
 TEAM_FN Moments team_moments(Team *team, const Subset *subset);

@@ -1,9 +1,9 @@
 /* verify_matches: the whole of ransac.h in one launch, as each step decides the next.
  *   grid     one block, which leaves the other SMs to the other stages
  *   block    all threads follow ransac.h in step, with the same values
- *   warp     scores the models of every eighth sample of a batch
+ *   warp     scores the models of its lanes' samples, one after another
  *   lane     solves one of 256 samples; in a pass over the pairs, takes every 32nd or 256th
- *   memory   shared: the pairs, and one slot a warp for sums. Global: the samples' models
+ *   memory   shared: the pairs, and a slot for each warp's sums and best model
  *   bytes    16 a match in, three times, and 4 out
  *   barrier  two around each exchange: the slots are free again; they are filled */
 #include "cuda/launch.cuh"
@@ -12,19 +12,20 @@
 enum { WARPS = TEAM_LANES / LANES };
 static_assert(int(FOLDED_LANES) == LANES && TEAM_LANES % BATCH_SAMPLES == 0, "see team.h");
 
-struct Solutions {
-    int count;
-    Model models[MOST_SOLUTIONS];
-};
-
+/* Each thread has its own. */
 struct Team {
-    int count;
-    Solutions *solutions; /* [TEAM_LANES] */
+    int count;                    /* of pairs */
+    Model models[MOST_SOLUTIONS]; /* of the thread's sample */
+    int model_count;
 };
 
 static __shared__ Pair pairs[MOST_PAIRS];
 static __shared__ float warp_sums[WARPS][2 * LANES], block_sums[2 * LANES];
-static __shared__ unsigned long long warp_values[WARPS];
+static __shared__ uint32_t warp_totals[WARPS];
+static __shared__ struct {
+    Fit fit;
+    int sample;
+} warp_bests[WARPS];
 
 static __device__ uint32_t warp_total(uint32_t value)
 {
@@ -36,34 +37,31 @@ static __device__ uint32_t warp_total(uint32_t value)
 #endif
 }
 
-static __device__ void share_warp_value(unsigned long long value)
-{
-    __syncthreads();
-    if (threadIdx.x % LANES == 0) warp_values[threadIdx.x / LANES] = value;
-    __syncthreads();
-}
-
 static __device__ uint32_t block_total(uint32_t value)
 {
-    share_warp_value(warp_total(value));
+    value = warp_total(value);
+    __syncthreads();
+    if (threadIdx.x % LANES == 0) warp_totals[threadIdx.x / LANES] = value;
+    __syncthreads();
     uint32_t total = 0;
-    for (const unsigned long long part : warp_values) total += uint32_t(part);
+    for (const uint32_t part : warp_totals) total += part;
     return total;
 }
 
 /* Folds 32 values over the warp's lanes; lane l is left with the sum of value l. At each step a
  * lane passes on half of its values, so this takes 31 shuffles, not 160. */
-static __device__ float fold_values(float *values)
+template <int HALF = LANES / 2>
+static __device__ __forceinline__ float fold_values(const float *values)
 {
+    const bool upper = threadIdx.x & HALF;
+    float kept[HALF];
 #pragma unroll
-    for (int half = LANES / 2; half > 0; half /= 2) {
-        const bool upper = threadIdx.x & half;
-#pragma unroll
-        for (int i = 0; i < half; i++)
-            values[i] = (upper ? values[i + half] : values[i]) +
-                        __shfl_xor_sync(ALL_LANES, upper ? values[i] : values[i + half], half);
+    for (int i = 0; i < HALF; i++) {
+        const float low = values[i], high = values[i + HALF];
+        kept[i] = (upper ? high : low) + __shfl_xor_sync(ALL_LANES, upper ? low : high, HALF);
     }
-    return values[0];
+    if constexpr (HALF > 1) return fold_values<HALF / 2>(kept);
+    return kept[0];
 }
 
 /* A lane's sums of the products of the columns of rows: the upper triangle, row by row. */
@@ -152,30 +150,44 @@ static __device__ Score warp_score(const Draw &draw, const Model model, Score ri
            warp_total(score_range(model, draw.reach, PREVIEW_PAIRS + lane, draw.count, LANES));
 }
 
-TEAM_FN Fit team_try_batch(Team *team, const Draw *draw, int first_sample, Score rival)
+static __device__ Model model_of_lane(const Model &own, int lane, SaccadeModel kind)
 {
-    const int first_slot = first_sample % TEAM_LANES;
-    if (first_slot == 0) {
-        Solutions &own = team->solutions[threadIdx.x];
-        __syncthreads();
-        own.count = solve_sample(draw, pairs, first_sample + threadIdx.x, own.models);
-        __syncthreads();
+    Model model = zero_model(kind);
+    for (int i = 0; i < MODEL_ENTRIES; i++) model.m[i] = __shfl_sync(ALL_LANES, own.m[i], lane);
+    return model;
+}
+
+/* Solving takes as long for 256 samples as for 32, so every eighth batch does it for all eight.
+ * Of those samples, lane l of warp w has number 8 l + w. */
+TEAM_INLINE_FN Fit team_try_batch(Team *team, const Draw *draw, int first_sample, Score rival)
+{
+    const int warp = threadIdx.x / LANES, first_lane = first_sample % TEAM_LANES / WARPS;
+    if (first_lane == 0) {
+        const int sample = first_sample + threadIdx.x % LANES * WARPS + warp;
+        team->model_count = solve_sample(draw, pairs, sample, team->models);
     }
-    /* A score above the complement of where its model is: the largest is the first of the best. */
-    unsigned long long best = 0;
-    for (int slot = first_slot + threadIdx.x / LANES; slot < first_slot + BATCH_SAMPLES;
-         slot += WARPS)
-        for (int i = 0; i < team->solutions[slot].count; i++) {
-            const unsigned long long score =
-                warp_score(*draw, team->solutions[slot].models[i], rival);
-            best = max(best, score << 32 | ~uint32_t(slot * MOST_SOLUTIONS + i));
+    Fit best = {zero_model(SACCADE_MODEL_NONE), 0};
+    int best_sample = 0;
+    for (int lane = first_lane; lane < first_lane + BATCH_SAMPLES / WARPS; lane++) {
+        const int model_count = __shfl_sync(ALL_LANES, team->model_count, lane);
+        for (int i = 0; i < model_count; i++) {
+            const Model model = model_of_lane(team->models[i], lane, draw->kind);
+            const Score score = warp_score(*draw, model, rival);
+            if (score <= best.score) continue;
+            best = {model, score};
+            best_sample = lane * WARPS + warp;
         }
-    share_warp_value(best);
-    for (const unsigned long long other : warp_values) best = max(best, other);
-    const Score score = best >> 32;
-    const uint32_t place = ~uint32_t(best);
-    if (score == 0) return {zero_model(SACCADE_MODEL_NONE), 0};
-    return {team->solutions[place / MOST_SOLUTIONS].models[place % MOST_SOLUTIONS], score};
+    }
+    __syncthreads();
+    if (threadIdx.x % LANES == 0) warp_bests[warp] = {best, best_sample};
+    __syncthreads();
+    int winner = 0;
+    for (int other = 1; other < WARPS; other++) {
+        const auto &a = warp_bests[other], &b = warp_bests[winner];
+        if (a.fit.score != b.fit.score ? a.fit.score > b.fit.score : a.sample < b.sample)
+            winner = other;
+    }
+    return warp_bests[winner].fit;
 }
 
 template <SaccadeModel KIND>
@@ -189,7 +201,7 @@ static __device__ void add_residuals(Triangle<ROW_LENGTH> &own, Model model, flo
     }
 }
 
-TEAM_FN Products team_residual_products(Team *team, const Model *model, float reach)
+TEAM_INLINE_FN Products team_residual_products(Team *team, const Model *model, float reach)
 {
     Triangle<ROW_LENGTH> own = {};
     if (model->kind == SACCADE_MODEL_HOMOGRAPHY)
@@ -214,48 +226,42 @@ TEAM_FN Moments team_moments(Team *team, const Subset *subset)
     return moments;
 }
 
-struct Scratch {
-    Estimate estimate;
-    Solutions solutions[TEAM_LANES];
-};
-
 static __global__ void __launch_bounds__(TEAM_LANES)
-    verify_matches(VerifySettings settings, Matches matches, Scratch *scratch, bool refit)
+    verify_matches(VerifySettings settings, Matches matches, Estimate *latest, bool refit)
 {
-    Team team = {0, scratch->solutions};
-    const Estimate estimate =
-        estimate_model(&team, &settings, &matches, refit ? &scratch->estimate : nullptr);
+    Team team = {};
+    const Estimate estimate = estimate_model(&team, &settings, &matches, refit ? latest : nullptr);
     const int count = matches.header->count;
     uint32_t inliers = 0;
     for (int i = threadIdx.x; i < count; i += TEAM_LANES)
         inliers += mark_inlier(&estimate, &matches.entries[i]);
     inliers = block_total(inliers);
     if (threadIdx.x != 0) return;
-    scratch->estimate = estimate;
+    *latest = estimate;
     publish_estimate(&estimate, inliers, matches.header);
 }
 
 struct Verify {
     Stream *stream;
     VerifySettings settings;
-    Scratch *scratch;
+    Estimate *latest;
 };
 
 static Verify *create(Stream *stream, const VerifySettings *settings, Error *err)
 {
     auto *verify = static_cast<Verify *>(stream_alloc_host(stream, sizeof(Verify), err));
-    auto *scratch = static_cast<Scratch *>(stream_alloc(stream, sizeof(Scratch), err));
-    if (!verify || !scratch || !stream_fill(stream, scratch, 0, sizeof *scratch, err) ||
+    auto *latest = static_cast<Estimate *>(stream_alloc(stream, sizeof(Estimate), err));
+    if (!verify || !latest || !stream_fill(stream, latest, 0, sizeof *latest, err) ||
         !load_kernel(verify_matches, 0, err))
         return nullptr;
-    *verify = {stream, *settings, scratch};
+    *verify = {stream, *settings, latest};
     return verify;
 }
 
 template <bool REFIT> static bool launch(Verify *verify, const Matches *matches, Error *err)
 {
     verify_matches<<<1, TEAM_LANES, 0, native(verify->stream)>>>(verify->settings, *matches,
-                                                                 verify->scratch, REFIT);
+                                                                 verify->latest, REFIT);
     return launched("verify_matches", err);
 }
 
