@@ -161,7 +161,7 @@ bool playlist_of_dataset(Playlist *playlist, const Dataset *dataset, Arena *aren
     const char *cameras[2] = {0};
     for (int eye = 0; eye < playlist->eyes; eye++) cameras[eye] = dataset->cameras[eye];
     if (!playlist->eyes && !find_cameras(loader.root, cameras, &playlist->eyes, err)) return false;
-    for (int eye = 0; eye < playlist->eyes; eye++)
+    for (int eye = 0; eye < COUNT_OF(cameras) && cameras[eye]; eye++)
         if (!load_camera(&loader, cameras[eye], &playlist->reels[eye], err)) return false;
     if (playlist->eyes == 1) return true;
     pair_by_time(playlist, dataset->max_skew_ns);

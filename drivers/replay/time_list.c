@@ -60,7 +60,8 @@ static bool parse_row(Reel *reel, TimeListKind kind, char *row, Error *err)
 {
     const char *time = next_cell(&row, kinds[kind].separators);
     const char *name = next_cell(&row, kinds[kind].separators);
-    const bool is_heading = reel->count == 0 && !is_digit(time[strspn(time, "+-.")]);
+    const bool is_heading =
+        reel->count == 0 && !is_digit(time[strspn(time, "+-.")]) && !is_digit(name[0]);
     if (is_heading || time[0] == '#' || (!time[0] && !name[0])) return true;
     Shot *shot = &reel->shots[reel->count];
     if (!kinds[kind].parse(time, &shot->time_ns))

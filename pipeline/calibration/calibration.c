@@ -246,25 +246,26 @@ bool calibration_read(const CalibrationSettings *settings, const Size *sizes, in
     rig->settings = settings;
     rig->arena = arena;
     rig->size = settings->size.width || !count ? settings->size : sizes[0];
-    *calibration = (Calibration){.count = count};
+    const bool has_sizes = count > 0;
     const RigCamera *chosen[2] = {0};
-    if (!rig_read(rig, err) || !choose_cameras(rig, chosen, &calibration->count, err)) return false;
-    for (int i = 0; i < calibration->count; i++) {
+    if (!rig_read(rig, err) || !choose_cameras(rig, chosen, &count, err)) return false;
+    for (int i = 0; i < rig->count; i++) names[i] = rig->cameras[i].name;
+    *calibration = (Calibration){.format = rig->format,
+                                 .count = count,
+                                 .is_depth_and_colour = rig->is_depth_and_colour,
+                                 .all_names = {names, rig->count}};
+    SaccadeCamera *cameras = calibration->cameras;
+    for (int i = 0; i < count; i++) {
         calibration->names[i] = chosen[i]->name;
-        calibration->cameras[i] = chosen[i]->camera;
+        cameras[i] = chosen[i]->camera;
     }
     const bool as_recorded = is_as_recorded(rig);
-    if (!as_recorded && !place_cameras(rig, chosen, calibration->count, calibration->cameras, err))
-        return false;
-    for (int i = 0; i < calibration->count; i++)
-        if (!size_camera(settings, chosen[i]->place, count ? sizes[i] : (Size){0},
-                         &calibration->cameras[i], err))
+    if (!as_recorded && !place_cameras(rig, chosen, count, cameras, err)) return false;
+    for (int i = 0; i < count; i++)
+        if (!size_camera(settings, chosen[i]->place, has_sizes ? sizes[i] : (Size){0}, &cameras[i],
+                         err))
             return false;
-    if (calibration->count == 2 && !as_recorded) recognise_rectified_pair(calibration->cameras);
-    for (int i = 0; i < rig->count; i++) names[i] = rig->cameras[i].name;
-    calibration->all_names = (TextList){names, rig->count};
-    calibration->format = rig->format;
-    calibration->is_depth_and_colour = rig->is_depth_and_colour;
+    if (count == 2 && !as_recorded) recognise_rectified_pair(cameras);
     return true;
 }
 

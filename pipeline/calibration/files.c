@@ -106,7 +106,7 @@ bool rig_read(Rig *rig, Error *err)
     rig->format = format->name;
     rig->unit = 1;
     rig->pose_path = paths->items[paths->count - 1];
-    if (format->read_all) return format->read_all(rig, files, paths->count, err);
+    if (!format->read_one) return format->read_all(rig, files, paths->count, err);
     if (paths->count > 1)
         return error_input(err, "%s: a %s calibration is one file, but %d were given",
                            paths->items[0], format->name, paths->count);

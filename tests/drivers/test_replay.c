@@ -179,8 +179,7 @@ static void euroc_images_pair_by_time_however_the_lists_were_saved(void **state)
 {
     static const char *const lists[] = {
         "#timestamp [ns],filename\n100,100.png\n200,200.png\n400,400.png\n",
-        "\xef\xbb\xbftimestamp;filename\r\n\"100\";\"100.png\"\r\n;\r\n\r\n200; 200.png "
-        "\r\n400;400.png",
+        "\xef\xbb\xbfns;name\r\n\"100\";\"100.png\"\r\n;\r\n\r\n200; 200.png \r\n400;400.png",
         "100\n200\n400", "100,100.png\n200,200.png\n400,400.png\n50", /* cut off in its last row */
     };
     for (int i = 0; i < COUNT_OF(lists); i++) {
@@ -197,6 +196,7 @@ static void mistakes_in_a_data_set_are_named(void **state)
 {
     static const char *const mistakes[][2] = {
         {"#\n1.40364E+18,100.png\n", "cam0/data.csv:2: '1.40364E+18' is no time"},
+        {"n/a,100.png\n200,200.png\n", "data.csv:1: 'n/a' is no time"},
         {"200,200.png\n100,100.png\n", "data.csv:2: 100 is no later"},
         {"100,gone.png\n", "cannot open"},
         {"#timestamp\n", "lists no frames"},

@@ -134,6 +134,7 @@ static void place_cameras(Rig *rig, const Keys *keys, Error *why_not)
 
 bool rig_read_matrices(Rig *rig, const Field *files, int count, Error *err)
 {
+    if (count < 1) return error_input(err, "the calibration holds no camera");
     Keys *keys = arena_alloc(rig->arena, sizeof *keys, err);
     if (!keys || !sort_keys(keys, files, count, err)) return false;
     const Field *first = keys->cameras[0].of;

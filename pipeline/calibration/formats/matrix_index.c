@@ -12,8 +12,8 @@ static const char *const spellings[ROLE_COUNT] = {
     [ROLE_DISTORTION] = "d dc dist distcoef distcoefs distcoeff distcoeffs distcoefficients "
                         "distort distortion distortionvector distortionmatrix distortionparameters "
                         "distortioncoeff distortioncoeffs distortioncoefficients",
-    [ROLE_ROTATION] = "r om rot rmat rotmatrix rotation rotationmatrix rotationvector "
-                      "rect rectmatrix rectification rectificationmatrix",
+    [ROLE_ROTATION] = ("r om rot rmat rotmatrix rotation rotationmatrix rotationvector "
+                       "rect rectmatrix rectification rectificationmatrix"),
     [ROLE_PROJECTION] = "p proj projmatrix projection projectionmatrix",
     [ROLE_TRANSLATION] = "t trans transvector translation translationvector translationmatrix",
     [ROLE_MODEL] = "distortionmodel fisheyemodel fisheye",
