@@ -63,7 +63,7 @@ static bool describe(json_t *root, const Calibration *calibration, const Saccade
         whole &= set(root, "baseline_m", json_real(vector_length(apart.translation)));
         whole &= set(root, "already_rectified", json_boolean(cameras[0].rectified));
     }
-    for (int i = 0; i < calibration->count; i++)
+    for (int i = 0; i < COUNT_OF(calibration->names) && calibration->names[i]; i++)
         whole &=
             !json_array_append_new(described, describe_camera(calibration->names[i], &cameras[i]));
     for (int i = 0; i < calibration->all_names.count; i++)

@@ -140,10 +140,11 @@ static bool make_slots(Backlog *backlog, Error *err)
 static bool start_writers(Backlog *backlog, Error *err)
 {
     const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    do {
+    const long wanted = cores < 1 ? 1 : cores < MAX_WRITERS ? cores : MAX_WRITERS;
+    for (; backlog->writer_count < wanted; backlog->writer_count++) {
         errno = pthread_create(&backlog->writers[backlog->writer_count], NULL, run_writer, backlog);
         if (errno) return error_errno(err, "cannot start a thread to write images");
-    } while (++backlog->writer_count < cores && backlog->writer_count < MAX_WRITERS);
+    }
     return true;
 }
 

@@ -90,8 +90,10 @@ static bool write_sensor(const Recording *recording, int eye, double rate_hz, Er
 
 static bool append_whole(int list, const char *row, size_t length)
 {
-    for (ssize_t written = 0; length > 0; row += written, length -= written)
-        if ((written = write(list, row, length)) < 0) return false;
+    for (ssize_t written = 0; length > 0; row += written, length -= written) {
+        written = write(list, row, length);
+        if (written < 0) return false;
+    }
     return true;
 }
 

@@ -105,8 +105,8 @@ static bool find_cameras(const char *root, const char *cameras[2], int *count, E
                                            {"image_02", "image_03"}};
     for (int i = 0; i < COUNT_OF(usual); i++)
         if (exists(root, usual[i][0])) {
-            memcpy(cameras, usual[i], sizeof usual[i]);
             *count = exists(root, usual[i][1]) ? 2 : 1;
+            for (int eye = 0; eye < *count; eye++) cameras[eye] = usual[i][eye];
             return true;
         }
     return error_input(err,

@@ -45,7 +45,7 @@ static bool append_path(Reel *reel, const char *path, Arena *arena, Error *err)
                                   arena, err);
         free(entries[i]);
     }
-    free(entries);
+    free((void *)entries);
     return listed;
 }
 

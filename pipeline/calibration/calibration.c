@@ -241,7 +241,8 @@ bool calibration_read(const CalibrationSettings *settings, const Size *sizes, in
                       Calibration *calibration, Arena *arena, Error *err)
 {
     Rig *rig = arena_alloc(arena, sizeof *rig, err);
-    const char **names = rig ? arena_alloc(arena, MAX_RIG_CAMERAS * sizeof *names, err) : NULL;
+    const char **names =
+        rig ? (const char **)arena_alloc(arena, MAX_RIG_CAMERAS * sizeof *names, err) : NULL;
     if (!names) return false;
     rig->settings = settings;
     rig->arena = arena;

@@ -6,20 +6,19 @@
 
 #include <string.h>
 
-/* A reader takes either all the files or the only one. */
 typedef struct Format {
     const char *name;
-    bool (*read_all)(Rig *rig, const Field *files, int count, Error *err);
-    bool (*read_one)(Rig *rig, Field file, Error *err);
+    bool (*read)(Rig *rig, Error *err);
+    bool is_one_file;
 } Format;
 
-static const Format kalibr = {"Kalibr", .read_all = rig_read_kalibr};
-static const Format euroc = {"EuRoC", .read_all = rig_read_euroc};
-static const Format matrices = {"ROS or OpenCV", .read_all = rig_read_matrices};
-static const Format ros_text = {"ROS's ost.txt", .read_all = rig_read_ros_text};
-static const Format kitti = {"KITTI", .read_one = rig_read_kitti};
-static const Format zed = {"ZED", .read_one = rig_read_zed};
-static const Format realsense = {"RealSense", .read_one = rig_read_realsense};
+static const Format kalibr = {"Kalibr", rig_read_kalibr, false};
+static const Format euroc = {"EuRoC", rig_read_euroc, false};
+static const Format matrices = {"ROS or OpenCV", rig_read_matrices, false};
+static const Format ros_text = {"ROS's ost.txt", rig_read_ros_text, false};
+static const Format kitti = {"KITTI", rig_read_kitti, true};
+static const Format zed = {"ZED", rig_read_zed, true};
+static const Format realsense = {"RealSense", rig_read_realsense, true};
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -92,11 +91,11 @@ bool rig_read(Rig *rig, Error *err)
     const TextList *paths = &rig->settings->files;
     if (paths->count < 1 || paths->count > MAX_CALIBRATION_FILES)
         return error_input(err, "a calibration has 1 to %d files", MAX_CALIBRATION_FILES);
-    Field files[MAX_CALIBRATION_FILES];
+    rig->file_count = paths->count;
     const Format *format = NULL;
     for (int i = 0; i < paths->count; i++) {
         const Format *first = format;
-        if (!parse_file(rig->arena, paths->items[i], &files[i], &format, err)) return false;
+        if (!parse_file(rig->arena, paths->items[i], &rig->files[i], &format, err)) return false;
         if (first && first != format)
             return error_input(err,
                                "%s is in the format of %s, but %s in that of %s: give the "
@@ -106,9 +105,8 @@ bool rig_read(Rig *rig, Error *err)
     rig->format = format->name;
     rig->unit = 1;
     rig->pose_path = paths->items[paths->count - 1];
-    if (!format->read_one) return format->read_all(rig, files, paths->count, err);
-    if (paths->count > 1)
+    if (format->is_one_file && paths->count > 1)
         return error_input(err, "%s: a %s calibration is one file, but %d were given",
                            paths->items[0], format->name, paths->count);
-    return format->read_one(rig, files[0], err);
+    return format->read(rig, err);
 }

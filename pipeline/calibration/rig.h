@@ -20,6 +20,8 @@ typedef struct Rig {
     const CalibrationSettings *settings;
     Size size; /* for the formats that hold several resolutions; 0 if any will do */
     Arena *arena;
+    Field files[MAX_CALIBRATION_FILES]; /* each is the root of one */
+    int file_count;
 
     const char *format;
     RigCamera cameras[MAX_RIG_CAMERAS];
@@ -34,14 +36,14 @@ typedef struct Rig {
 /* Parses the files that the settings name, and has their format's reader fill in the rig. */
 bool rig_read(Rig *rig, Error *err);
 
-/* The readers. Each Field is a whole file. */
-bool rig_read_kalibr(Rig *rig, const Field *files, int count, Error *err);
-bool rig_read_euroc(Rig *rig, const Field *files, int count, Error *err);
-bool rig_read_matrices(Rig *rig, const Field *files, int count, Error *err);
-bool rig_read_ros_text(Rig *rig, const Field *files, int count, Error *err);
-bool rig_read_kitti(Rig *rig, Field file, Error *err);
-bool rig_read_zed(Rig *rig, Field file, Error *err);
-bool rig_read_realsense(Rig *rig, Field file, Error *err);
+/* The readers. */
+bool rig_read_kalibr(Rig *rig, Error *err);
+bool rig_read_euroc(Rig *rig, Error *err);
+bool rig_read_matrices(Rig *rig, Error *err);
+bool rig_read_ros_text(Rig *rig, Error *err);
+bool rig_read_kitti(Rig *rig, Error *err);
+bool rig_read_zed(Rig *rig, Error *err);
+bool rig_read_realsense(Rig *rig, Error *err);
 
 /* A pinhole camera at the origin of frame 0. The name is copied. */
 RigCamera *rig_add_camera(Rig *rig, const char *name, Field place, Error *err);

@@ -40,7 +40,7 @@ const char *edited(const char *path, const char *before, const char *after)
     assert_ok(text = text_read_file(&arena, path, MAX_CONFIG_BYTES, &err));
     assert_contains(text, before);
     FILE *file = fopen(copy, "we");
-    assert_non_null(file);
+    if (!file) test_fail("cannot write %s", copy);
     for (const char *at = NULL; (at = strstr(text, before)); text = at + strlen(before))
         fprintf(file, "%.*s%s", (int)(at - text), text, after);
     fputs(text, file);

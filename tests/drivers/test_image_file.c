@@ -184,7 +184,7 @@ static void pfm_starts_with_the_bottom_row(void **state)
     char found[sizeof expected];
     assert_ok(image_file_write_pfm(&image, test_scratch_path("a.pfm"), &err));
     FILE *stream = fopen(test_scratch_path("a.pfm"), "rbe");
-    assert_non_null(stream);
+    if (!stream) test_fail("the file is missing");
     assert_int_equal(fread(found, 1, sizeof found, stream), sizeof found - 1);
     assert_memory_equal(found, expected, sizeof found - 1);
     fclose(stream);

@@ -61,16 +61,16 @@ static RigCamera *add_camera(Rig *rig, Field map, const RigCamera *previous, Err
     return entry;
 }
 
-bool rig_read_kalibr(Rig *rig, const Field *files, int count, Error *err)
+bool rig_read_kalibr(Rig *rig, Error *err)
 {
     error_input(&rig->unplaced,
                 "T_cn_cnm1 is missing: calibrate the cameras together, in one chain");
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < rig->file_count; i++) {
         const RigCamera *previous = NULL;
         for (int number = 0;; number++) {
             char key[16];
             snprintf(key, sizeof key, "cam%d", number);
-            const Field map = field_get(files[i], key);
+            const Field map = field_get(rig->files[i], key);
             if (!map.node) break;
             previous = add_camera(rig, map, previous, err);
             if (!previous) return false;
@@ -79,13 +79,14 @@ bool rig_read_kalibr(Rig *rig, const Field *files, int count, Error *err)
     return true;
 }
 
-bool rig_read_euroc(Rig *rig, const Field *files, int count, Error *err)
+bool rig_read_euroc(Rig *rig, Error *err)
 {
     error_input(&rig->unplaced, "each file needs its T_BS");
     rig->is_recording = true;
-    for (int i = 0; i < count; i++) {
-        RigCamera *entry = add_camera(rig, files[i], NULL, err);
-        const Field baseline = field_get(files[i], "rectified_baseline"); /* `saccade record`'s */
+    for (int i = 0; i < rig->file_count; i++) {
+        RigCamera *entry = add_camera(rig, rig->files[i], NULL, err);
+        const Field baseline =
+            field_get(rig->files[i], "rectified_baseline"); /* `saccade record`'s */
         if (!entry || !field_optional_number(baseline, &entry->camera.baseline, err)) return false;
         entry->camera.rectified = entry->camera.baseline > 0;
         rig->is_recording &= baseline.node != NULL;

@@ -82,8 +82,9 @@ static bool read_unlabelled(Rig *rig, Field rows, Error *err)
     return true;
 }
 
-bool rig_read_kitti(Rig *rig, Field file, Error *err)
+bool rig_read_kitti(Rig *rig, Error *err)
 {
+    const Field file = rig->files[0];
     const Field unlabelled = field_get(file, "");
     return unlabelled.node ? read_unlabelled(rig, unlabelled, err) : read_labelled(rig, file, err);
 }

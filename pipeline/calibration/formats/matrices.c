@@ -132,7 +132,7 @@ static void place_cameras(Rig *rig, const Keys *keys, Error *why_not)
                              "is 0. Calibrate the cameras together, as a stereo pair");
 }
 
-bool rig_read_matrices(Rig *rig, const Field *files, int count, Error *err)
+static bool read_files(Rig *rig, const Field *files, int count, Error *err)
 {
     if (count < 1) return error_input(err, "the calibration holds no camera");
     Keys *keys = arena_alloc(rig->arena, sizeof *keys, err);
@@ -156,13 +156,19 @@ bool rig_read_matrices(Rig *rig, const Field *files, int count, Error *err)
     return true;
 }
 
-/* In ROS's ost.txt each camera is an [image] section and the next. Together they read as a file. */
-bool rig_read_ros_text(Rig *rig, const Field *files, int count, Error *err)
+bool rig_read_matrices(Rig *rig, Error *err)
 {
+    return read_files(rig, rig->files, rig->file_count, err);
+}
+
+/* In ROS's ost.txt each camera is an [image] section and the next. Together they read as a file. */
+bool rig_read_ros_text(Rig *rig, Error *err)
+{
+    const Field *files = rig->files;
     Field cameras[MAX_CALIBRATION_FILES];
     int camera_count = 0;
     Branch camera = {0};
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < rig->file_count; i++)
         for (const YamlEntry *section = files[i].node->entries; section; section = section->next) {
             if (!camera.node || strcasecmp(section->key, "image") == 0) {
                 if (camera_count == MAX_CALIBRATION_FILES)
@@ -178,5 +184,5 @@ bool rig_read_ros_text(Rig *rig, const Field *files, int count, Error *err)
                 *copy = *entry->value;
             }
         }
-    return rig_read_matrices(rig, cameras, camera_count, err);
+    return read_files(rig, cameras, camera_count, err);
 }

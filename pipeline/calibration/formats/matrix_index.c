@@ -6,12 +6,13 @@
 enum { MAX_NESTING = 3, MAX_KEYS_VISITED = 20000, MAX_MATRIX_NUMBERS = 16 };
 
 static const char *const spellings[ROLE_COUNT] = {
-    [ROLE_MATRIX] = "k m cm mtx matrix kmatrix cameramatrix cameramat cameramtx cammatrix cammat "
-                    "intrinsic intrinsics intrinsicmatrix intrinsicmtx intrinsicparameters "
-                    "intrinsicparams cameraintrinsics",
-    [ROLE_DISTORTION] = "d dc dist distcoef distcoefs distcoeff distcoeffs distcoefficients "
-                        "distort distortion distortionvector distortionmatrix distortionparameters "
-                        "distortioncoeff distortioncoeffs distortioncoefficients",
+    [ROLE_MATRIX] = ("k m cm mtx matrix kmatrix cameramatrix cameramat cameramtx cammatrix cammat "
+                     "intrinsic intrinsics intrinsicmatrix intrinsicmtx intrinsicparameters "
+                     "intrinsicparams cameraintrinsics"),
+    [ROLE_DISTORTION] =
+        ("d dc dist distcoef distcoefs distcoeff distcoeffs distcoefficients "
+         "distort distortion distortionvector distortionmatrix distortionparameters "
+         "distortioncoeff distortioncoeffs distortioncoefficients"),
     [ROLE_ROTATION] = ("r om rot rmat rotmatrix rotation rotationmatrix rotationvector "
                        "rect rectmatrix rectification rectificationmatrix"),
     [ROLE_PROJECTION] = "p proj projmatrix projection projectionmatrix",

@@ -17,8 +17,9 @@ static bool read_stream(Rig *rig, const char *name, Field map, Error *err)
                            err);
 }
 
-bool rig_read_realsense(Rig *rig, Field file, Error *err)
+bool rig_read_realsense(Rig *rig, Error *err)
 {
+    const Field file = rig->files[0];
     rig->is_depth_and_colour = true;
     const Field extrinsics = field_get(file, "extrinsics");
     Pose to_colour = POSE_IDENTITY;

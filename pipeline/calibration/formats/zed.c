@@ -99,8 +99,9 @@ static bool read_stereo(Field stereo, const Mode *mode, SaccadeCamera *right, Er
     return true;
 }
 
-bool rig_read_zed(Rig *rig, Field file, Error *err)
+bool rig_read_zed(Rig *rig, Error *err)
 {
+    const Field file = rig->files[0];
     rig->unit = 0.001;
     const Mode *mode = find_mode(rig, file, err);
     return mode && read_eye(rig, file, mode, 0, err) && read_eye(rig, file, mode, 1, err) &&
