@@ -69,7 +69,7 @@ static Reply route(Scene *scene, struct MHD_Connection *connection, const char *
         Error err;
         if (scene_write(scene, camera, query_number(connection, "seen", INT64_MAX), body, &err))
             return (Reply){MHD_HTTP_OK, "multipart/form-data; boundary=" SCENE_BOUNDARY};
-        rewind(body);
+        if (fseek(body, 0, SEEK_SET) != 0) error_errno(&err, "cannot write the reply");
         return refuse(MHD_HTTP_INTERNAL_SERVER_ERROR, err.text, body);
     }
     if (strcmp(path, "/value") == 0 &&

@@ -7,7 +7,7 @@
 typedef struct Session Session;
 
 /* On success the session owns the socket. The welcome's descriptors stay the caller's. */
-int saccade_session_open(Session **session, int socket, const Welcome *welcome,
+int saccade_session_open(Session **opened, int socket, const Welcome *welcome,
                          const SaccadeName *pipeline);
 void saccade_session_leave(Session *session);
 

@@ -36,8 +36,9 @@ Publisher *writer_try(WriterOptions options, Error *err)
 Publisher *writer_open(WriterOptions options)
 {
     use_private_runtime_folder();
-    Publisher *writer = NULL;
-    assert_ok(writer = writer_try(options, &err));
+    Error err;
+    Publisher *writer = writer_try(options, &err);
+    if (!writer) test_fail("%s", err.text);
     return writer;
 }
 

@@ -68,10 +68,14 @@ static void drop_curtain(void)
     scene->ready = scene->started = 0;
 }
 
+typedef struct Foe {
+    int (*body)(void *);
+} Foe;
+
 /* The child must succeed by its own lights too. */
-static void play_against(int (*body)(void *))
+static void play_against(void **state)
 {
-    Process child = child_start(body, NULL);
+    Process child = child_start(((const Foe *)*state)->body, NULL);
     raise_curtain();
     play_until_ready(1);
     assert_int_equal(process_wait(&child), 0);
@@ -203,7 +207,7 @@ static int scribble_on_the_mailbox(void *unused)
     const int socket = raw_subscribe(&welcome);
     _Atomic uint32_t *words = mmap(NULL, sizeof(WireMailbox), PROT_READ | PROT_WRITE, MAP_SHARED,
                                    welcome.descriptors[0], 0);
-    assert_true(words != MAP_FAILED);
+    if (words == MAP_FAILED) test_fail("cannot map the mailbox");
     assert_int_not_equal(ftruncate(welcome.descriptors[0], 0), 0);
     uint64_t seed = 2;
     for (int i = 0; i < 50000; i++) {
@@ -294,11 +298,9 @@ static int speak_another_version(void *unused)
     return bow_out();
 }
 
-static void run_child(void **state) { play_against(*(int (**)(void *)) * state); }
-
 #define AGAINST(body)                                                                              \
     {                                                                                              \
-        .name = #body, .test_func = run_child, .initial_state = &(int (*)(void *)) { body }        \
+        .name = #body, .test_func = play_against, .initial_state = &(Foe) { body }                 \
     }
 
 int main(void)

@@ -150,6 +150,7 @@ static void a_writer_of_another_version_is_named(void **state)
     assert_ok(endpoint_open(&endpoint, "rig", &err));
     SaccadeReader *reader = reader_open("rig/left");
     const int socket = accept(endpoint.listener, NULL, NULL);
+    if (socket < 0) test_fail("the reader did not connect");
     const WirePreamble preamble = {WIRE_MAGIC, 77};
     assert_int_equal(send(socket, &preamble, sizeof preamble, 0), sizeof preamble);
     expect_failure(reader, -EPROTO, "speaks version 77");

@@ -56,8 +56,8 @@ enum { SACCADE_FOREVER = -1 };
 enum { SACCADE_NEWEST = 1 };
 
 /* `address` is "PIPELINE/TOPIC", or "PIPELINE/TOPIC,TOPIC,..." for up to 16 topics of the same
- * frames, in any letter case. Does not wait. On failure *reader is NULL. */
-int saccade_open(SaccadeReader **reader, const char *address, unsigned flags);
+ * frames, in any letter case. Does not wait. On failure *opened is NULL. */
+int saccade_open(SaccadeReader **opened, const char *address, unsigned flags);
 /* Accepts NULL. */
 void saccade_close(SaccadeReader *reader);
 
