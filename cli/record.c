@@ -24,7 +24,7 @@ static const Key flags[] = {
     KEY(Flags, seconds, KEY_REAL, NULL, "Stop after this long", .min = 0.001, .max = 1e6,
         .unit = "s"),
     KEY(Flags, compression, KEY_CHOICE, "auto",
-        "Halves the size; auto leaves it out rather than drop frames",
+        "Saves a third of the space; auto skips it rather than drop frames",
         .choices = compression_names),
     KEY(Flags, every_frame, KEY_BOOL, "false", "Make a replay wait for the recording"),
     {0},

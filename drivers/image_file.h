@@ -46,5 +46,5 @@ bool image_file_load_grey(Image *image, const char *path, Error *err);
 bool image_file_write_png(const Image *image, const char *path, Error *err);
 bool image_file_write_pfm(const Image *image, const char *path, Error *err);
 
-/* A PNG onto a stream. Without compression it is about twice the size, and ten times as quick. */
+/* A PNG onto a stream. Without compression it is half as large again, and far quicker. */
 bool image_file_encode_png(const Image *image, bool compress, FILE *stream, Error *err);
