@@ -7,6 +7,11 @@
 
 enum { RETRY_MS = 250 };
 
+static int64_t silence_allowed_ns(const Live *live)
+{
+    return 3 * live->period_ns > live->timeout_ns ? 3 * live->period_ns : live->timeout_ns;
+}
+
 static CaptureStatus lose(Live *live, Error *err)
 {
     error_format_prefix(err, "%s", live->name);
@@ -39,7 +44,7 @@ static CaptureStatus reconnect(Live *live, Error *err)
     if (!live->methods->connect(live, err)) return lose(live, err);
     live->connected = true;
     live->damaged = 0;
-    live->deadline_ns = clock_now_ns() + live->startup_ns + live->timeout_ns;
+    live->deadline_ns = clock_now_ns() + live->startup_ns + silence_allowed_ns(live);
     return still_nothing(live, err);
 }
 
@@ -49,7 +54,7 @@ CaptureStatus live_next(Driver *driver, Capture *capture, Error *err)
     *capture = (Capture){0};
     if (!live->connected) return reconnect(live, err);
     /* Time that the pipeline spent elsewhere is not the camera's silence. */
-    if (live->deadline_ns == 0) live->deadline_ns = clock_now_ns() + live->timeout_ns;
+    if (live->deadline_ns == 0) live->deadline_ns = clock_now_ns() + silence_allowed_ns(live);
 
     const CaptureStatus status = live->methods->read(live, capture, err);
     if (status == CAPTURE_LOST) return lose(live, err);

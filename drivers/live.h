@@ -20,6 +20,7 @@ struct Live {
     const LiveMethods *methods;
     const char *name;   /* begins each message */
     int64_t timeout_ns; /* of silence, after which the camera counts as lost */
+    int64_t period_ns;  /* between frames, if known: a slow camera is given three */
     int64_t startup_ns; /* how much longer a connection's first frame may take */
 
     bool connected, has_worked;

@@ -37,8 +37,8 @@ SyntheticPose synthetic_pose(uint64_t frame);
 typedef struct Synthetic Synthetic;
 
 Synthetic *synthetic_create(const SyntheticRig *rig, Error *err);
-void synthetic_render(Synthetic *synthetic, uint64_t frame, const SyntheticFrame *images);
-void synthetic_free(Synthetic *synthetic);
+void synthetic_render(Synthetic *self, uint64_t frame, const SyntheticFrame *images);
+void synthetic_free(Synthetic *self);
 
 typedef struct SyntheticSettings {
     SyntheticRig rig;

@@ -10,8 +10,9 @@
 #include <string.h>
 
 enum {
-    STARTUP_MS = 10000,  /* a decoder may have to wait that long for a key frame */
-    HANDSHAKE_MS = 500,  /* a server that is there answers sooner, so try afresh */
+    STARTUP_MS = 10000, /* a decoder may have to wait that long for a key frame */
+    HANDSHAKE_MS = 500, /* a server that is there answers sooner, so try afresh */
+    MAX_PERIOD_S = 3600,
     MAX_DELAY_MS = 5000, /* from a plausible stamp until its frame arrives */
 };
 
@@ -189,6 +190,9 @@ static CaptureStatus unpack(Gstreamer *self, const Delivery *delivery, Capture *
     if (!pixels_prepare(&self->pixels, gst_sample_get_caps(delivery->sample), err) ||
         !check_size(self, err))
         return CAPTURE_LOST;
+    const GstVideoInfo *info = &self->pixels.info;
+    const bool has_rate = info->fps_n > 0 && info->fps_d / info->fps_n < MAX_PERIOD_S;
+    self->live.period_ns = has_rate ? info->fps_d * NS_PER_S / info->fps_n : 0;
     GstBuffer *buffer = gst_sample_get_buffer(delivery->sample);
     if (!buffer || GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED) ||
         !pixels_map(&self->pixels, buffer, &capture->images[0])) {

@@ -40,6 +40,7 @@ bool camera_format_is_jpeg(const V4l2Format *format);
 bool camera_set_mode(Camera *camera, const V4l2Settings *settings, Error *err);
 
 /* offers.c */
+bool camera_nth_format(const Camera *camera, uint32_t n, uint32_t *fourcc);
 bool camera_offers_format(const Camera *camera, uint32_t fourcc);
 /* 0 if the driver does not say. */
 double camera_highest_rate(const Camera *camera, uint32_t fourcc, int width, int height);

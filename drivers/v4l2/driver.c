@@ -2,6 +2,7 @@
 #include "drivers/frame_clock.h"
 #include "drivers/image_file.h"
 #include "drivers/live.h"
+#include "drivers/v4l2/identity.h"
 #include "drivers/v4l2/queue.h"
 
 #include <poll.h>
@@ -22,6 +23,7 @@ typedef struct V4l2 {
     uint8_t *pinned;
     size_t pinned_bytes;
 
+    Identity identity;
     Camera camera;
     Queue queue;
     RawImage shape; /* of each frame, but for its planes */
@@ -29,7 +31,6 @@ typedef struct V4l2 {
     Error release_error;
     FrameClock clock;
     Filled previous; /* its index is NO_BUFFER before a connection's first frame */
-    int64_t period_ns;
 } V4l2;
 
 static bool describe_samples(V4l2 *self, Error *err)
@@ -81,14 +82,17 @@ static bool connect_camera(Live *live, Error *err)
 {
     V4l2 *self = (V4l2 *)live;
     self->previous.index = NO_BUFFER;
-    self->period_ns = self->settings.fps > 0 ? (int64_t)(NS_PER_S / self->settings.fps) : 0;
+    self->live.period_ns = self->settings.fps > 0 ? (int64_t)(NS_PER_S / self->settings.fps) : 0;
     self->release_error.kind = ERROR_NONE;
-    if (!camera_open(&self->camera, self->settings.device, err) ||
+    if (!identity_open(&self->identity, &self->camera, self->settings.device, err) ||
         !camera_set_mode(&self->camera, &self->settings, err) || !describe_frames(self, err))
         return false;
     const bool in_place = self->settings.zero_copy && !camera_format_is_jpeg(self->camera.format);
-    return queue_start(&self->queue, &self->camera, in_place ? self->pinned : NULL,
-                       self->pinned_bytes, err);
+    if (!queue_start(&self->queue, &self->camera, in_place ? self->pinned : NULL,
+                     self->pinned_bytes, err))
+        return false;
+    identity_remember(&self->identity, &self->camera);
+    return true;
 }
 
 static void disconnect_camera(Live *live)
@@ -110,9 +114,9 @@ static unsigned count_skipped(V4l2 *self, const Filled *filled)
     /* Tegra numbers buffers rather than frames, so there only the stamps show a gap. */
     const int64_t gap_ns = filled->stamp_ns - previous.stamp_ns;
     if (!self->camera.tegra || gap_ns <= 0 || previous.stamp_ns == 0) return by_number;
-    if (self->settings.fps == 0 && (self->period_ns == 0 || gap_ns < self->period_ns))
-        self->period_ns = gap_ns;
-    const int64_t by_time = (gap_ns + self->period_ns / 2) / self->period_ns - 1;
+    if (self->settings.fps == 0 && (self->live.period_ns == 0 || gap_ns < self->live.period_ns))
+        self->live.period_ns = gap_ns;
+    const int64_t by_time = (gap_ns + self->live.period_ns / 2) / self->live.period_ns - 1;
     return by_time > by_number ? (unsigned)by_time : by_number;
 }
 
@@ -249,14 +253,10 @@ Driver *v4l2_driver(const V4l2Settings *settings, PinnedMemory memory, Error *er
         error_runtime(err, "out of memory for a camera");
         return NULL;
     }
-    /* A slow camera is given three frames' time. */
-    const double timeout = settings->fps > 0 && 3 / settings->fps > settings->timeout
-                               ? 3 / settings->fps
-                               : settings->timeout;
     *self = (V4l2){.live = {.driver = {live_next, release, close_driver},
                             .methods = &methods,
                             .name = settings->device,
-                            .timeout_ns = (int64_t)(timeout * NS_PER_S),
+                            .timeout_ns = (int64_t)(settings->timeout * NS_PER_S),
                             .startup_ns = STARTUP_MS * NS_PER_MS},
                    .settings = *settings,
                    .pinned = pinned,

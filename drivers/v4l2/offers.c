@@ -5,7 +5,7 @@
 
 enum { MODES_TEXT = 1024 };
 
-static bool nth_format(const Camera *camera, uint32_t n, uint32_t *fourcc)
+bool camera_nth_format(const Camera *camera, uint32_t n, uint32_t *fourcc)
 {
     struct v4l2_fmtdesc format = {.index = n, .type = camera->type};
     if (!camera_ask(camera, VIDIOC_ENUM_FMT, &format)) return false;
@@ -16,7 +16,7 @@ static bool nth_format(const Camera *camera, uint32_t n, uint32_t *fourcc)
 bool camera_offers_format(const Camera *camera, uint32_t fourcc)
 {
     uint32_t offered;
-    for (uint32_t n = 0; nth_format(camera, n, &offered); n++)
+    for (uint32_t n = 0; camera_nth_format(camera, n, &offered); n++)
         if (offered == fourcc) return true;
     return false;
 }
@@ -78,7 +78,7 @@ static void print_unreadable(const Camera *camera, FILE *out)
 {
     const char *lead = "\n  not readable:";
     uint32_t fourcc;
-    for (uint32_t n = 0; nth_format(camera, n, &fourcc); n++) {
+    for (uint32_t n = 0; camera_nth_format(camera, n, &fourcc); n++) {
         if (camera_format_of(fourcc)) continue;
         const char name[] = {(char)fourcc, (char)(fourcc >> 8), (char)(fourcc >> 16),
                              (char)(fourcc >> 24 & 0x7f), '\0'};
@@ -93,7 +93,7 @@ void camera_print_modes(const Camera *camera, FILE *out)
     char shared[MODES_TEXT], sizes[MODES_TEXT];
     bool any = false;
     uint32_t fourcc;
-    for (uint32_t n = 0; nth_format(camera, n, &fourcc); n++) {
+    for (uint32_t n = 0; camera_nth_format(camera, n, &fourcc); n++) {
         const V4l2Format *format = camera_format_of(fourcc);
         if (!format) continue;
         describe_sizes(camera, fourcc, sizes);

@@ -35,6 +35,10 @@ static bool plan(void *self, StageSetup *setup, Error *err)
     SyntheticRig *rig = &stage->settings.rig;
     rig->width = stage->size.width;
     rig->height = stage->size.height;
+    if (stage->settings.fps > 0 && stage->settings.fps < 0.01) {
+        setup->key_at_fault = "fps";
+        return error_input(err, "`fps` is either 0 or at least 0.01");
+    }
     const int longest_loop = MAX_LOOP_PIXELS / (rig->width * rig->height);
     if (stage->settings.loop > longest_loop) {
         setup->key_at_fault = "loop";
@@ -46,6 +50,7 @@ static bool plan(void *self, StageSetup *setup, Error *err)
     for (int i = 0; i < SOURCE_PORTS; i++)
         setup->outputs[i].layout.camera =
             synthetic_camera(rig, i == SOURCE_RIGHT ? SYNTHETIC_RIGHT : SYNTHETIC_LEFT);
+    setup->frame_count = (uint64_t)stage->settings.frames;
     setup->lossless = stage->settings.fps == 0;
     return true;
 }

@@ -332,6 +332,13 @@ static void the_gpu_gets_the_same_bytes(void **state)
     }
 }
 
+/* GLib abandons the table of names that it made while being loaded, once that is outgrown. Telling
+ * that from a leak of ours takes whole stacks. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void) { return "fast_unwind_on_malloc=0"; }
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) { return "leak:ld-linux"; }
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {

@@ -6,11 +6,14 @@
 #include "drivers/v4l2.h"
 #include "support/process.h"
 
+#include <fcntl.h>
 #include <linux/videodev2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#define UNPLUG "echo vivid.0 >/sys/bus/platform/drivers/vivid/unbind"
+#define PLUG_IN "echo vivid.0 >/sys/bus/platform/drivers/vivid/bind"
 #define BARS "controls: {test_pattern: 100_colorbar, osd_text_mode: none}"
 
 /* vivid pads its rows only when asked to, which the product never does. */
@@ -218,8 +221,7 @@ static void the_camera_comes_back_from_every_fault(void **state)
         {"v4l2-ctl -c disconnect=1", "true"},
         {"v4l2-ctl -c percentage_of_dropped_buffers=100",
          "v4l2-ctl -c percentage_of_dropped_buffers=0"},
-        {"echo vivid.0 >/sys/bus/platform/drivers/vivid/unbind",
-         "echo vivid.0 >/sys/bus/platform/drivers/vivid/bind"},
+        {UNPLUG, PLUG_IN},
     };
     for (int zero_copy = 0; zero_copy < 2; zero_copy++) {
         const char *link = test_scratch_path("by-id-%d", zero_copy);
@@ -235,6 +237,24 @@ static void the_camera_comes_back_from_every_fault(void **state)
         watch_until(&watch, CAPTURE_FRAME);
         watch_close(&watch);
     }
+}
+
+/* While video0 is held open its number stays taken, so each camera comes back one higher. */
+static void a_camera_is_followed_to_its_new_number(void **state)
+{
+    Watch watch = watch_camera("/dev/video1", true, 30);
+    watch_until(&watch, CAPTURE_FRAME);
+    const int held = open("/dev/video0", O_RDWR | O_CLOEXEC);
+    assert_true(held >= 0);
+    shell(UNPLUG);
+    watch_until(&watch, CAPTURE_LOST);
+    shell(PLUG_IN);
+    watch_until(&watch, CAPTURE_FRAME);
+    assert_contains(process_run("v4l2-ctl", "-d2", "-D").output, "vivid-001");
+    assert_contains(process_run("v4l2-ctl", "-d2", "-v", "width=640").output, "busy");
+    watch_close(&watch);
+    close(held);
+    shell(UNPLUG " && " PLUG_IN);
 }
 
 static void two_cameras_are_paired_within_the_skew(void **state)
@@ -270,6 +290,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_busy_camera_is_waited_for),
         cmocka_unit_test(a_camera_in_use_can_be_described),
         cmocka_unit_test(the_camera_comes_back_from_every_fault),
+        cmocka_unit_test(a_camera_is_followed_to_its_new_number),
         cmocka_unit_test(two_cameras_are_paired_within_the_skew),
     };
     /* It unplugs cameras and changes their settings, which real ones must be spared. */
