@@ -100,6 +100,8 @@ static bool begin(Session *session, const SaccadeFrame *frame, Error *err)
         log_note("recording %s as cam%zu%s", topic, i,
                  camera->lens == SACCADE_LENS_UNKNOWN ? ", without a calibration" : "");
     }
+    if (frame->count == 1 && layouts[0].camera.rectified)
+        log_note("that is one eye of a pair: to replay depth, publish and record both");
     session->first = frame->messages[0].stamp;
     session->progress_due_ns = clock_now_ns() + PROGRESS_S * NS_PER_S;
     if (!recording_begin(&session->recording, layouts, (int)frame->count, err)) return false;

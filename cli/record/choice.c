@@ -47,14 +47,16 @@ const char *choose_recorded_topics(const char *pipeline, SaccadeStageList status
         return NULL;
     }
     const char *source = status.count ? status.stages[0].name : "camera";
-    for (size_t i = 0; i < status.count; i++) {
-        const char *first = find_first_image(&topics, &status.stages[i]);
-        const char *right = find_topic(&topics, &status.stages[i], ".right");
-        if (!first) continue;
-        if (i > 0) log_note("'%.31s' publishes no images, so a later stage's are recorded", source);
-        return arena_printf(arena, err, "%s/%s%s%s", pipeline, first, right ? "," : "",
-                            right ? right : "");
-    }
+    for (int eyes = 2; eyes > 0; eyes--)
+        for (size_t i = 0; i < status.count; i++) {
+            const char *first = find_first_image(&topics, &status.stages[i]);
+            const char *right = find_topic(&topics, &status.stages[i], ".right");
+            if (!first || (eyes == 2 && !right)) continue;
+            if (i > 0)
+                log_note("'%.31s' publishes too little, so a later stage is recorded", source);
+            return arena_printf(arena, err, "%s/%s%s%s", pipeline, first, right ? "," : "",
+                                right ? right : "");
+        }
     error_input(
         err,
         "'%s' publishes no images to record: add %.31s.left, and for a pair %.31s.right, to "

@@ -7,7 +7,6 @@
 
 bool is_recordable(const SaccadeLayout *layout);
 
-/* The address of the images of the earliest stage that publishes any. `status` is of the pipeline.
- */
+/* The address of the earliest stage's pair of images or, if there is no pair, single image. */
 const char *choose_recorded_topics(const char *pipeline, SaccadeStageList status, Arena *arena,
                                    Error *err);

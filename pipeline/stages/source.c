@@ -6,7 +6,8 @@ static const char *const grey_bits_names[] = {"8", "16", NULL};
 const Key source_keys[] = {
     KEY(Source, layout, KEY_CHOICE, "mono", "Where a frame keeps its two eyes",
         .choices = eye_layout_names),
-    KEY(Source, grey_bits, KEY_CHOICE, "8", "Bits in a pixel of the outputs left and right",
+    KEY(Source, grey_bits, KEY_CHOICE, "8",
+        "Bits in a pixel of the outputs left and right; 16-bit image files default to 16",
         .choices = grey_bits_names),
     KEY(Source, depth_unit, KEY_REAL, NULL, "The frames are depth, and this is one count of it",
         .min = 1e-6, .max = 1, .unit = "m"),

@@ -163,6 +163,20 @@ static void a_recording_is_never_overwritten(void **state)
     stop(&camera, SIGINT, 0);
 }
 
+static void a_later_pair_is_preferred_to_half_of_the_camera(void **state)
+{
+    const char *folder = test_scratch_path("pair");
+    Process camera = process_start(SACCADE, "run",
+                                   config_of("type: synthetic, size: 160x120, loop: 2",
+                                             "  rectify: {type: rectify, input: camera}\n"
+                                             "publish: [camera, rectify, rectify.right]\n"));
+    const Process record = process_run(SACCADE, "record", "rig", "-o", folder, "--frames", "1");
+    assert_status(&record, 0);
+    assert_contains(record.errors, "rectify.right as cam1");
+    assert_int_equal(count_whole_frames(folder), 1);
+    stop(&camera, SIGINT, 0);
+}
+
 static void what_cannot_be_recorded_leaves_nothing(void **state)
 {
     const char *folder = test_scratch_path("nothing");
@@ -237,6 +251,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_replay_gives_the_bytes_of_the_run_that_was_recorded),
         cmocka_unit_test(a_recording_is_never_overwritten),
+        cmocka_unit_test(a_later_pair_is_preferred_to_half_of_the_camera),
         cmocka_unit_test(what_cannot_be_recorded_leaves_nothing),
         cmocka_unit_test(a_frozen_recorder_holds_nobody_up_and_owns_up_to_its_drops),
         cmocka_unit_test(a_killed_recorder_leaves_a_whole_recording),
