@@ -43,6 +43,16 @@ Plan *pipeline_plan(Pipeline *pipeline, const StageType *const *extra, Error *er
     return plan_make(&pipeline->plan, &pipeline->config, extra, err) ? &pipeline->plan : NULL;
 }
 
+static bool blame_device_key(const Config *config, Error *err)
+{
+    static const char *const keys[] = {"sms", "device", "backend"};
+    for (int i = 0; i < COUNT_OF(keys) && err->kind == ERROR_INPUT; i++) {
+        const Setting *setting = setting_find(config->settings, keys[i]);
+        if (setting) return blame(setting->place, err);
+    }
+    return false;
+}
+
 bool pipeline_open(Pipeline *pipeline, const PipelineOptions *options, Error *err)
 {
     Graph *graph = &pipeline->graph;
@@ -56,7 +66,8 @@ bool pipeline_open(Pipeline *pipeline, const PipelineOptions *options, Error *er
     if (settings->publish.count && !options->dry_run && !graph_publish(graph, err)) return false;
     run->replay_start_ns = clock_now_ns() + READERS_HEAD_START_MS * NS_PER_MS;
 
-    if (!device_open(&run->device, &settings->device, err)) return false;
+    if (!device_open(&run->device, &settings->device, err))
+        return blame_device_key(&pipeline->config, err);
     if (run->device.why_cpu) log_note("computing on the CPU, since %s", run->device.why_cpu);
     for (Node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         if (!node_open(node, err))
@@ -73,15 +84,21 @@ static void *supervisor_main(void *argument)
     return NULL;
 }
 
+static bool start_nodes(const Graph *graph, bool sources, Error *err)
+{
+    for (Node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        if ((node->inbox.queue_count == 0) == sources && !node_start(node, err))
+            return blame_stage(node->stage->config, "realtime", err);
+    return true;
+}
+
 bool pipeline_start(Pipeline *pipeline, Error *err)
 {
     Graph *graph = &pipeline->graph;
-    bool started = true;
-    /* Sources come last, so that no camera opens unless every stage has its thread. */
-    for (int i = graph->node_count - 1; started && i >= 0; i--)
-        started = node_start(&graph->nodes[i], err) ||
-                  blame_stage(graph->nodes[i].stage->config, "realtime", err);
-    if (started) {
+    if (graph->run.publisher && graph->run.readers_to_wait_for)
+        log_note("waiting for %d reader(s)", graph->run.readers_to_wait_for);
+    /* Sources come last, so that no camera opens unless every other stage has its thread. */
+    if (start_nodes(graph, false, err) && start_nodes(graph, true, err)) {
         errno = pthread_create(&pipeline->supervisor, NULL, supervisor_main, pipeline);
         pipeline->has_supervisor = errno == 0 || error_errno(err, "cannot start a thread");
     }
@@ -105,7 +122,7 @@ bool pipeline_wait(Pipeline *pipeline, int timeout_ms)
 bool pipeline_result(Pipeline *pipeline, Error *err)
 {
     const Run *run = &pipeline->graph.run;
-    const bool failed = pipeline->ended && run->failed;
+    const bool failed = run->has_error;
     if (failed) *err = run->error;
     return !failed;
 }
@@ -152,6 +169,11 @@ int pipeline_stage_count(const Pipeline *pipeline) { return pipeline->graph.node
 const PlannedStage *pipeline_stage(const Pipeline *pipeline, int index)
 {
     return pipeline->graph.nodes[index].stage;
+}
+
+bool pipeline_stage_has_ended(const Pipeline *pipeline, int index)
+{
+    return pipeline->ended || pipeline->graph.nodes[index].exited;
 }
 
 SaccadeStage pipeline_stage_status(const Pipeline *pipeline, int index, int64_t since_ns)

@@ -32,13 +32,14 @@ bool pipeline_start(Pipeline *pipeline, Error *err);
 void pipeline_stop(Pipeline *pipeline);
 /* True once it has ended; false after the timeout (-1 for none) or a signal. */
 bool pipeline_wait(Pipeline *pipeline, int timeout_ms);
-/* After it has ended: false, with the reason, if it failed. */
+/* False, with the reason, if it has failed. */
 bool pipeline_result(Pipeline *pipeline, Error *err);
 
 /* The rest describe an open pipeline's running stages, each after its inputs. */
 const Device *pipeline_device(const Pipeline *pipeline);
 int pipeline_stage_count(const Pipeline *pipeline);
 const PlannedStage *pipeline_stage(const Pipeline *pipeline, int index);
+bool pipeline_stage_has_ended(const Pipeline *pipeline, int index);
 /* Rates and times are those of the latest frames, of which none ended before `since_ns`. */
 SaccadeStage pipeline_stage_status(const Pipeline *pipeline, int index, int64_t since_ns);
 

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { REPLAY_PERIOD_NS = NS_PER_S / 30 };
+
 typedef struct SyntheticDriver {
     Driver driver;
     SyntheticSettings settings;
@@ -69,6 +71,8 @@ static CaptureStatus next(Driver *driver, Capture *capture, Error *err)
     capture->images[0] = as_raw(&self->current->left);
     capture->images[1] = as_raw(&self->current->right);
     capture->times.capture_ns = capture->times.source_ns = clock_now_ns();
+    if (self->settings.fps == 0) /* a replay, whose times must not depend on the machine */
+        capture->times.source_ns = (int64_t)self->next * REPLAY_PERIOD_NS;
     self->next++;
     return CAPTURE_FRAME;
 }

@@ -150,28 +150,30 @@ int saccade_pipeline_start(SaccadePipeline *self)
     return result(self->step == STEP_STARTED);
 }
 
-static const StageSetup *find_push_stage(const SaccadePipeline *self, const char *name)
+/* Returns its index, or -1. */
+static int find_push_stage(const SaccadePipeline *self, const char *name)
 {
     for (int i = 0; i < pipeline_stage_count(self->pipeline); i++) {
         const StageSetup *setup = &pipeline_stage(self->pipeline, i)->setup;
-        if (setup->type == &push_stage && text_same_word(setup->name, name)) return setup;
+        if (setup->type == &push_stage && text_same_word(setup->name, name)) return i;
     }
     error_input(&last_error, "no running stage of type 'push' is named '%s'", name);
-    return NULL;
+    return -1;
 }
 
 int saccade_pipeline_push(SaccadePipeline *self, const char *stage, const SaccadePush *frame)
 {
     if (!is_at(self, STEP_STARTED, STEP_STARTED, __func__)) return result(false);
-    const StageSetup *setup = find_push_stage(self, stage);
-    if (!setup) return result(false);
-    while (!pipeline_wait(self->pipeline, 0)) {
-        const PushResult pushed = push_frame(setup->self, frame, &last_error);
+    const int index = find_push_stage(self, stage);
+    if (index < 0) return result(false);
+    void *push = pipeline_stage(self->pipeline, index)->setup.self;
+    while (!frame || !pipeline_stage_has_ended(self->pipeline, index)) {
+        const PushResult pushed = push_frame(push, frame, &last_error);
         if (pushed != PUSH_FULL)
             return result(pushed == PUSH_DONE || error_prefix(&last_error, "stage '%s'", stage));
     }
     if (pipeline_result(self->pipeline, &last_error))
-        error_runtime(&last_error, "the pipeline has ended");
+        error_runtime(&last_error, "stage '%s' takes no more frames", stage);
     return -EPIPE;
 }
 

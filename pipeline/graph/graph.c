@@ -26,13 +26,10 @@ static int queue_from(const Graph *graph, Node *node, Node *feeder)
     Inbox *inbox = &node->inbox;
     for (int i = 0; i < inbox->queue_count; i++)
         if (node->feeders[i] == feeder) return i;
-    if (inbox->queue_count == 0) node->source = feeder->source;
-    if (feeder->source != node->source && inbox->max_skew_ns > node->pace->tolerance_ns)
-        node->pace->tolerance_ns = inbox->max_skew_ns;
     share_pace(graph, feeder->pace, node->pace);
     inbox->lossless &= feeder->inbox.lossless;
     node->feeders[inbox->queue_count] = feeder;
-    feeder->consumers[feeder->consumer_count++] = inbox_add_queue(inbox, feeder->source);
+    feeder->consumers[feeder->consumer_count++] = inbox_add_queue(inbox, feeder->stage->source);
     return inbox->queue_count - 1;
 }
 
@@ -45,9 +42,9 @@ static bool add_node(Graph *graph, PlannedStage *stage, Error *err)
     pace_init(node->pace);
     node->run = &graph->run;
     node->stage = stage;
-    node->source = stage->position;
     node->inbox.pace = node->pace;
     node->inbox.max_skew_ns = (int64_t)(stage->thread.max_skew * NS_PER_S);
+    if (stage_joins_sources(stage)) node->pace->tolerance_ns = node->inbox.max_skew_ns;
     node->inbox.lossless = stage->setup.type->capture ? stage->setup.lossless : true;
     for (int i = 0; i < MAX_INPUTS; i++)
         if (stage->inputs[i].stage)
@@ -78,7 +75,7 @@ static bool add_outlet(Graph *graph, const PlannedOutlet *planned, Error *err)
         .alias = alias,
         .layout = *layout,
         .bytes = message_bytes(layout),
-        .source = node->source,
+        .source = node->stage->source,
         .lossless = node->inbox.lossless && graph->plan->settings.wait_for_readers > 0,
     };
     return true;

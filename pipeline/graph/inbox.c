@@ -6,10 +6,14 @@
 
 enum { NONE = -1 };
 
+static const Horizon unknown = {0, INT64_MIN / 2}; /* far back, but safe to subtract from */
+
 bool inbox_init(Inbox *inbox, Meter *meter, Error *err)
 {
-    *inbox = (Inbox){
-        .arrived = PTHREAD_COND_INITIALIZER, .has_room = PTHREAD_COND_INITIALIZER, .meter = meter};
+    *inbox = (Inbox){.arrived = PTHREAD_COND_INITIALIZER,
+                     .has_room = PTHREAD_COND_INITIALIZER,
+                     .told = unknown,
+                     .meter = meter};
     return inheriting_mutex_init(&inbox->lock, err);
 }
 
@@ -23,7 +27,7 @@ void inbox_destroy(Inbox *inbox)
 Queue *inbox_add_queue(Inbox *inbox, int source)
 {
     Queue *queue = &inbox->queues[inbox->queue_count++];
-    *queue = (Queue){.inbox = inbox, .source = source, .counted = true};
+    *queue = (Queue){.inbox = inbox, .unsent = unknown, .source = source, .counted = true};
     for (const Queue *earlier = inbox->queues; earlier < queue; earlier++)
         if (earlier->source == source) queue->counted = false;
     return queue;
@@ -33,29 +37,46 @@ int inbox_depth(const Inbox *inbox) { return inbox->queue_count > 1 ? JOIN_DEPTH
 
 static Frame *remove_at(Queue *queue, int index)
 {
-    Frame *frame = queue->frames[index];
+    Frame *frame = queue->waiting[index].frame;
     for (queue->count--; index < queue->count; index++)
-        queue->frames[index] = queue->frames[index + 1];
+        queue->waiting[index] = queue->waiting[index + 1];
     return frame;
 }
 
 static void drop_at(Queue *queue, int index, SaccadeDrop cause)
 {
-    frame_release(remove_at(queue, index));
+    Frame *frame = remove_at(queue, index);
+    pace_note_drop(queue->inbox->pace, frame->stamp.source_ns);
+    frame_release(frame);
     if (queue->counted) queue->inbox->meter->drops[cause]++;
 }
 
-static bool is_chosen(const Inbox *inbox, const Frame *frame)
+static Horizon horizon_after(const Frame *frame)
 {
-    return pace_chose(inbox->pace, frame->stamp.source_ns);
+    return (Horizon){frame->stamp.frame + 1, frame->stamp.source_ns + 1};
 }
 
-/* How far `frame` of `queue` lies after `first` of the first queue. */
-static int64_t lead_over(const Queue *queue, const Frame *frame, const Frame *first)
+/* That of the frame at `index`, or past the last one, of those to come. */
+static Horizon horizon_at(const Queue *queue, int index)
 {
-    if (queue->source == queue->inbox->queues[0].source)
-        return (int64_t)(frame->stamp.frame - first->stamp.frame);
-    return frame->stamp.source_ns - first->stamp.source_ns;
+    if (index == queue->count) return queue->unsent;
+    const SaccadeStamp *stamp = &queue->waiting[index].frame->stamp;
+    return (Horizon){stamp->frame, stamp->source_ns};
+}
+
+static bool is_chosen(const Queue *queue, int index)
+{
+    return pace_chose(queue->inbox->pace, horizon_at(queue, index).source_ns);
+}
+
+/* How far frame `index` of `queue` lies after frame `first` of the first queue. */
+static int64_t lead_over(const Queue *queue, int index, int first)
+{
+    const Queue *first_queue = &queue->inbox->queues[0];
+    const Horizon ours = horizon_at(queue, index);
+    const Horizon theirs = horizon_at(first_queue, first);
+    return queue->source == first_queue->source ? (int64_t)(ours.frame - theirs.frame)
+                                                : ours.source_ns - theirs.source_ns;
 }
 
 static int64_t tolerance_of(const Queue *queue)
@@ -63,12 +84,12 @@ static int64_t tolerance_of(const Queue *queue)
     return queue->source == queue->inbox->queues[0].source ? 0 : queue->inbox->max_skew_ns;
 }
 
-static int find_partner(const Queue *queue, const Frame *first)
+static int find_partner(const Queue *queue, int first)
 {
     int nearest = NONE;
     int64_t limit = tolerance_of(queue) + 1;
     for (int i = 0; i < queue->count; i++) {
-        const int64_t distance = llabs(lead_over(queue, queue->frames[i], first));
+        const int64_t distance = llabs(lead_over(queue, i, first));
         if (distance < limit) limit = distance, nearest = i;
     }
     return nearest;
@@ -79,7 +100,7 @@ static bool find_set(const Inbox *inbox, int first, int picks[MAX_INPUTS])
 {
     picks[0] = first;
     for (int i = 1; i < inbox->queue_count; i++) {
-        picks[i] = find_partner(&inbox->queues[i], inbox->queues[0].frames[first]);
+        picks[i] = find_partner(&inbox->queues[i], first);
         if (picks[i] == NONE) return false;
     }
     return true;
@@ -92,7 +113,7 @@ static bool choose_set(const Inbox *inbox, int picks[MAX_INPUTS])
     int newest = NONE;
     for (int i = 0; i < queue->count; i++) {
         if (!find_set(inbox, i, picks)) continue;
-        if (inbox->lossless || is_chosen(inbox, queue->frames[i])) return true;
+        if (inbox->lossless || is_chosen(queue, i)) return true;
         newest = i;
     }
     return newest != NONE && find_set(inbox, newest, picks);
@@ -103,10 +124,10 @@ static bool drop_a_passed_frame(Inbox *inbox)
 {
     Queue *first = &inbox->queues[0];
     for (Queue *other = first + 1; other < first + inbox->queue_count; other++) {
-        if (!first->count || !other->count) continue;
-        const int64_t lead = lead_over(other, other->frames[0], first->frames[0]);
-        if (llabs(lead) <= tolerance_of(other)) continue;
-        drop_at(lead > 0 ? first : other, 0, SACCADE_DROP_UNPAIRED);
+        const int64_t lead = lead_over(other, 0, 0);
+        Queue *behind = lead > 0 ? first : other;
+        if (llabs(lead) <= tolerance_of(other) || !behind->count) continue;
+        drop_at(behind, 0, SACCADE_DROP_UNPAIRED);
         return true;
     }
     return false;
@@ -119,31 +140,42 @@ static bool has_run_dry(const Inbox *inbox)
     return false;
 }
 
-static bool wait_for_set(Inbox *inbox, int picks[MAX_INPUTS])
+static bool has_skipped(Inbox *inbox)
+{
+    const Horizon next = horizon_at(&inbox->queues[0], 0);
+    const bool moved = next.frame != inbox->told.frame || next.source_ns != inbox->told.source_ns;
+    inbox->told = next;
+    return moved;
+}
+
+static InboxNews wait_for_set(Inbox *inbox, int picks[MAX_INPUTS])
 {
     while (!inbox->closed) {
         while (drop_a_passed_frame(inbox)) pthread_cond_broadcast(&inbox->has_room);
-        if (choose_set(inbox, picks)) return true;
+        if (choose_set(inbox, picks)) return INBOX_FRAMES;
         if (has_run_dry(inbox)) break;
+        if (inbox->lossless && has_skipped(inbox)) return INBOX_SKIPPED;
         inbox->starved = inbox->queue_count > 1;
         pthread_cond_wait(&inbox->arrived, &inbox->lock);
     }
-    return false;
+    return INBOX_ENDED;
 }
 
-bool inbox_take(Inbox *inbox, Frame *frames[MAX_INPUTS])
+InboxNews inbox_take(Inbox *inbox, Frame *frames[MAX_INPUTS])
 {
     int picks[MAX_INPUTS] = {0};
     pthread_mutex_lock(&inbox->lock);
-    const bool found = wait_for_set(inbox, picks);
+    const InboxNews news = wait_for_set(inbox, picks);
     inbox->starved = false;
-    for (int i = 0; found && i < inbox->queue_count; i++) {
-        for (; picks[i] > 0; picks[i]--) drop_at(&inbox->queues[i], 0, SACCADE_DROP_SLOW);
+    const SaccadeDrop cause = inbox->lossless ? SACCADE_DROP_UNPAIRED : SACCADE_DROP_SLOW;
+    for (int i = 0; news == INBOX_FRAMES && i < inbox->queue_count; i++) {
+        for (; picks[i] > 0; picks[i]--) drop_at(&inbox->queues[i], 0, cause);
         frames[i] = remove_at(&inbox->queues[i], 0);
+        if (i == 0) inbox->told = horizon_after(frames[i]);
     }
     pthread_mutex_unlock(&inbox->lock);
     pthread_cond_broadcast(&inbox->has_room);
-    return found;
+    return news;
 }
 
 void queue_wait_for_room(Queue *queue)
@@ -155,11 +187,13 @@ void queue_wait_for_room(Queue *queue)
     pthread_mutex_unlock(&inbox->lock);
 }
 
+/* A join that waits keeps its oldest chosen frames, whose partners a long branch brings first. */
 static int least_wanted(const Queue *queue)
 {
+    const bool starved = queue->inbox->starved;
     for (int i = 0; i < queue->count; i++)
-        if (!is_chosen(queue->inbox, queue->frames[i])) return i;
-    return 0;
+        if (!is_chosen(queue, i) && !(starved && queue->waiting[i].chosen)) return i;
+    return starved ? queue->count - 1 : 0;
 }
 
 void queue_push(Queue *queue, Frame *frame)
@@ -167,13 +201,23 @@ void queue_push(Queue *queue, Frame *frame)
     Inbox *inbox = queue->inbox;
     frame_hold(frame);
     pthread_mutex_lock(&inbox->lock);
+    for (int i = 0; i < queue->count; i++) queue->waiting[i].chosen |= is_chosen(queue, i);
     if (queue->count == inbox_depth(inbox))
         drop_at(queue, least_wanted(queue),
                 inbox->starved ? SACCADE_DROP_UNPAIRED : SACCADE_DROP_SLOW);
-    queue->frames[queue->count++] = frame;
+    queue->waiting[queue->count++] = (struct Waiting){frame, false};
+    queue->unsent = horizon_after(frame);
     if (inbox->closed) drop_at(queue, 0, SACCADE_DROP_STOPPED);
     pthread_mutex_unlock(&inbox->lock);
     pthread_cond_signal(&inbox->arrived);
+}
+
+void queue_skip_to(Queue *queue, Horizon horizon)
+{
+    pthread_mutex_lock(&queue->inbox->lock);
+    queue->unsent = horizon;
+    pthread_mutex_unlock(&queue->inbox->lock);
+    pthread_cond_signal(&queue->inbox->arrived);
 }
 
 void queue_end(Queue *queue)

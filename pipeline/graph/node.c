@@ -16,7 +16,10 @@ void run_wake(Run *run)
 
 void run_fail(Run *run, const Error *err)
 {
-    if (!atomic_exchange(&run->failed, true)) run->error = *err;
+    if (!atomic_exchange(&run->failed, true)) {
+        run->error = *err;
+        run->has_error = true;
+    }
     run->stopping = true;
     run_wake(run);
 }
@@ -118,14 +121,28 @@ static SaccadeStamp joint_stamp(const Inbox *inbox, Frame *const inputs[])
     return stamp;
 }
 
+static void tell_readers_of_skip(const Node *node, uint64_t next_frame)
+{
+    for (const Outlet *outlet = node->outlets; outlet; outlet = outlet->next)
+        if (outlet->lossless) topic_skip_to(outlet->topic, next_frame);
+}
+
 static bool run_filter(Node *node, Error *err)
 {
-    Frame *inputs[MAX_INPUTS];
-    for (wait_for_room(node); inbox_take(&node->inbox, inputs); wait_for_room(node)) {
-        const SaccadeStamp stamp = joint_stamp(&node->inbox, inputs);
-        if (!process(node, inputs, &stamp, err)) return false;
+    for (;;) {
+        Frame *inputs[MAX_INPUTS];
+        wait_for_room(node);
+        const InboxNews news = inbox_take(&node->inbox, inputs);
+        if (news == INBOX_ENDED) return true;
+        if (news == INBOX_FRAMES) {
+            const SaccadeStamp stamp = joint_stamp(&node->inbox, inputs);
+            if (!process(node, inputs, &stamp, err)) return false;
+        } else {
+            for (int i = 0; i < node->consumer_count; i++)
+                queue_skip_to(node->consumers[i], node->inbox.told);
+            tell_readers_of_skip(node, node->inbox.told.frame);
+        }
     }
-    return true;
 }
 
 static void wait_for_readers(const Node *node)
@@ -133,10 +150,9 @@ static void wait_for_readers(const Node *node)
     Run *run = node->run;
     if (!run->publisher) return;
     if (node->stage->setup.lossless) clock_sleep_until(run->replay_start_ns);
-    if (run->readers_to_wait_for && node->stage->position == 0)
-        log_note("waiting for %d reader(s)", run->readers_to_wait_for);
     while (!run->stopping && publisher_readers(run->publisher) < run->readers_to_wait_for)
         clock_sleep_until(clock_now_ns() + POLL_MS * NS_PER_MS);
+    run->readers_to_wait_for = 0;
 }
 
 static CaptureStatus capture(Node *node, SaccadeStamp *stamp, Error *err)
@@ -171,12 +187,13 @@ static bool run_source(Node *node, Error *err)
     wait_for_readers(node);
     while (!run->frame_limit || node->meter.frames < run->frame_limit) {
         wait_for_room(node);
-        if (run->stopping) break;
+        if (run->stopping || node->inbox.closed) break;
         SaccadeStamp stamp;
         const CaptureStatus status = capture(node, &stamp, err);
         if (status == CAPTURE_END) break;
         if (status == CAPTURE_FAILED) return false;
         if (status != CAPTURE_FRAME) continue;
+        pace_offer(node->pace, stamp.source_ns);
         Frame *const no_inputs[MAX_INPUTS] = {0};
         if (!process(node, no_inputs, &stamp, err)) return false;
         if (setup->type->release) setup->type->release(setup->self);
@@ -201,6 +218,7 @@ static void *thread_main(void *argument)
     }
     inbox_close(&node->inbox);
     for (int i = 0; i < node->consumer_count; i++) queue_end(node->consumers[i]);
+    tell_readers_of_skip(node, UINT64_MAX);
     for (const Outlet *outlet = node->outlets; outlet; outlet = outlet->next)
         while (outlet->lossless && !node->run->stopping &&
                !topic_wait_until_read(outlet->topic, CAPTURE_PATIENCE_MS))
@@ -231,15 +249,16 @@ bool node_open(Node *node, Error *err)
     return stream_wait(&node->stream, err);
 }
 
-/* Returns an errno, as pthreads do. Signals are left to the program's own threads. */
+/* Returns an errno, as pthreads do. What the program blocks stays blocked, and the signals that
+ * stop it are left to its own threads. */
 static int set_attributes(pthread_attr_t *attributes, const ThreadSettings *settings)
 {
     const struct sched_param realtime = {.sched_priority = settings->realtime};
     sigset_t signals;
-    sigemptyset(&signals);
+    int code = pthread_sigmask(SIG_BLOCK, NULL, &signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
-    int code = pthread_attr_setsigmask_np(attributes, &signals);
+    if (!code) code = pthread_attr_setsigmask_np(attributes, &signals);
     if (!code && settings->cpu_names.count)
         code = pthread_attr_setaffinity_np(attributes, sizeof settings->cpus, &settings->cpus);
     if (!settings->realtime) return code;

@@ -11,12 +11,12 @@
 /* What the nodes of one pipeline share. */
 typedef struct Run {
     Device device;
-    Publisher *publisher; /* NULL if nothing is published */
-    uint64_t frame_limit; /* for each source; 0 for none */
-    int readers_to_wait_for;
-    int64_t replay_start_ns; /* gives readers that were waiting for us time to connect */
-    atomic_bool stopping, failed;
-    Error error; /* the first, by whoever set `failed` */
+    Publisher *publisher;           /* NULL if nothing is published */
+    uint64_t frame_limit;           /* for each source; 0 for none */
+    atomic_int readers_to_wait_for; /* 0 once they have come, so that every source starts */
+    int64_t replay_start_ns;        /* gives readers that were waiting for us time to connect */
+    atomic_bool stopping, failed, has_error;
+    Error error; /* the first: written by whoever set `failed`, who then sets `has_error` */
     int wake_fd; /* an eventfd: the supervisor looks at everything again */
 } Run;
 
@@ -26,7 +26,6 @@ void run_fail(Run *run, const Error *err);
 typedef struct Node {
     Run *run;
     PlannedStage *stage;
-    int source; /* the position of the source whose frame numbers it carries */
     Pace *pace;
 
     Inbox inbox;

@@ -149,18 +149,39 @@ static bool connect_inputs(Plan *plan, PlannedStage *stage, Error *err)
     return true;
 }
 
+bool stage_joins_sources(const PlannedStage *stage)
+{
+    for (const PortRef *input = stage->inputs; input < stage->inputs + MAX_INPUTS; input++)
+        if (input->stage && input->stage->source != stage->source) return true;
+    return false;
+}
+
+static bool uses_its_max_skew(const PlannedStage *stage, Error *err)
+{
+    const StageSetup *setup = &stage->setup;
+    if (!stage_has_key(setup, "max_skew") || key_find(setup->type->keys, "max_skew") ||
+        stage_joins_sources(stage))
+        return true;
+    error_input(err, "max_skew does nothing here: give it to the stage that takes inputs from two "
+                     "sources");
+    return blame_stage(stage->config, "max_skew", err);
+}
+
 static bool plan_stage(Plan *plan, PlannedStage *stage, Error *err)
 {
     StageSetup *setup = &stage->setup;
     if (stage->progress == PLANNED) return true;
     stage->progress = VISITING;
     if (!connect_inputs(plan, stage, err)) return false;
+    stage->source = plan->planned_count;
+    for (int i = MAX_INPUTS - 1; i >= 0; i--)
+        if (stage->inputs[i].stage) stage->source = stage->inputs[i].stage->source;
+    if (!uses_its_max_skew(stage, err)) return false;
     for (int i = 0; i < MAX_OUTPUTS; i++) setup->outputs[i].stage = setup;
     if (!setup->type->plan(setup->self, setup, err))
         return blame_stage(stage->config, setup->key_at_fault, err);
     setup->key_at_fault = NULL;
     stage->progress = PLANNED;
-    stage->position = plan->planned_count;
     plan->order[plan->planned_count++] = stage;
     return true;
 }

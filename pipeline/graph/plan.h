@@ -15,8 +15,8 @@ typedef struct PlannedStage {
     ThreadSettings thread;
     const StageConfig *config;
     PortRef inputs[MAX_INPUTS];
-    int position; /* in Plan.order */
-    bool needed;  /* someone uses its results */
+    int source;  /* the place in Plan.order of the source whose frame numbers it carries */
+    bool needed; /* someone uses its results */
     enum { UNVISITED, VISITING, PLANNED } progress;
 } PlannedStage;
 
@@ -52,6 +52,9 @@ void plan_close(Plan *plan);
 bool plan_add_tap(Plan *plan, const char *port, TapFunction *tap, void *user, Error *err);
 /* After the last tap: marks what is used, and disconnects the rest. */
 bool plan_prune(Plan *plan, Error *err);
+
+/* Whether its inputs come from more than one source. */
+bool stage_joins_sources(const PlannedStage *stage);
 
 static inline Port *port_of(PortRef ref) { return &ref.stage->setup.outputs[ref.index]; }
 static inline const char *port_name(PortRef ref)

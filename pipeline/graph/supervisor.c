@@ -1,6 +1,7 @@
 #include "pipeline/graph/supervisor.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@ typedef struct Supervisor {
     Graph *graph;
     int64_t start_ns, stall_limit_ns;
     uint64_t status_count;
-    bool told_lost[MAX_STAGES];
+    bool told_lost[MAX_STAGES], told_unpaired[MAX_STAGES];
     unsigned last_activity[MAX_STAGES];
     int64_t stalled_ns[MAX_STAGES];
 } Supervisor;
@@ -28,6 +29,31 @@ static void tell_of_lost_cameras(Supervisor *supervisor)
         for (const Outlet *outlet = graph->nodes[i].outlets; outlet; outlet = outlet->next)
             if (outlet->topic) topic_set_lost(outlet->topic, lost[i]);
     }
+}
+
+/* Such a pipeline looks healthy, but gives nothing. */
+static void tell_of_barren_joins(Supervisor *supervisor)
+{
+    enum { TELLING_DROPS = 100 };
+    for (int i = 0; i < supervisor->graph->node_count; i++) {
+        const Node *node = &supervisor->graph->nodes[i];
+        const uint64_t enough = node->exited ? 1 : TELLING_DROPS;
+        if (supervisor->told_unpaired[i] || !stage_joins_sources(node->stage) ||
+            node->meter.frames || node->meter.drops[SACCADE_DROP_UNPAIRED] < enough)
+            continue;
+        supervisor->told_unpaired[i] = true;
+        log_note("'%s' has yet to get frames from its sources that lie within %g s of each other: "
+                 "synchronise them, or raise its 'max_skew'",
+                 node->stage->setup.name, node->stage->thread.max_skew);
+    }
+}
+
+/* As when a join's other source has ended. */
+static bool works_for_nobody(const Node *node)
+{
+    for (int i = 0; i < node->consumer_count; i++)
+        if (!node->consumers[i]->inbox->closed) return false;
+    return node->consumer_count > 0 && !node->outlets;
 }
 
 static void publish_status(Supervisor *supervisor)
@@ -120,8 +146,10 @@ bool supervise(Graph *graph)
             tell_of_lost_cameras(&supervisor);
             publish_status(&supervisor);
         }
-        for (int i = 0; run->stopping && i < graph->node_count; i++)
-            inbox_close(&graph->nodes[i].inbox);
+        tell_of_barren_joins(&supervisor);
+        for (int i = graph->node_count - 1; i >= 0; i--)
+            if (run->stopping || works_for_nobody(&graph->nodes[i]))
+                inbox_close(&graph->nodes[i].inbox);
         if (!alive) return join_threads(graph);
     }
 }

@@ -57,6 +57,8 @@ void *topic_claim(Topic *topic, const int64_t keep[MAX_KEPT_FRAMES]);
 /* Offers the claimed slot to readers. Without this, the next claim takes it back. Messages of one
  * source belong together if their stamp's `frame`, which must increase, is the same. */
 void topic_commit(Topic *topic, const SaccadeStamp *stamp);
+/* No frame before this one will follow, so other topics need not keep theirs to go with it. */
+void topic_skip_to(Topic *topic, uint64_t frame);
 /* Tells readers that the camera behind the topic is lost, or is back. */
 void topic_set_lost(Topic *topic, bool lost);
 

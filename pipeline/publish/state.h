@@ -44,7 +44,8 @@ struct Topic {
     bool lossless, lost;
     Sealed pool;
     Slot *slots, *claimed;
-    WireMessage last; /* that was committed */
+    WireMessage last;    /* that was committed */
+    uint64_t next_frame; /* no earlier one is still to come */
 
     pthread_mutex_t waking;
     Subscriber *subscribers[MAX_READERS];

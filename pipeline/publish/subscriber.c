@@ -46,7 +46,7 @@ bool subscriber_awaits(const Subscriber *subscriber, const Topic *topic, const S
     for (int i = 0; i < subscriber->topic_count; i++) {
         const Topic *other = subscriber->topics[i];
         if (other == topic && slot->message.sequence <= subscriber->cursors[i]) return false;
-        const bool passed = other->last.sequence && other->last.stamp.frame >= frame;
+        const bool passed = frame < other->next_frame;
         if (other != topic && passed && !unseen_slot(subscriber, i, frame)) return false;
     }
     return true;

@@ -145,8 +145,17 @@ void topic_commit(Topic *topic, const SaccadeStamp *stamp)
                       .stamp = *stamp,
                       .publish_ns = clock_now_ns()};
     topic->claimed = NULL;
+    topic->next_frame = stamp->frame + 1;
     tell_subscribers(topic, subscriber_offer);
     if (topic->lossless) pthread_cond_broadcast(&topic->publisher->progress);
+}
+
+void topic_skip_to(Topic *topic, uint64_t frame)
+{
+    pthread_mutex_lock(&topic->publisher->lock);
+    topic->next_frame = frame;
+    pthread_mutex_unlock(&topic->publisher->lock);
+    pthread_cond_broadcast(&topic->publisher->progress);
 }
 
 void topic_set_lost(Topic *topic, bool lost)

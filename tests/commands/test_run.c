@@ -128,6 +128,20 @@ static void real_sequences_give_the_same_bytes_on_both_backends(void **state)
     skip_without_gpu();
 }
 
+static void two_sources_pair_each_frame_or_say_that_they_do_not(void **state)
+{
+    const char *config =
+        test_scratch_file("two.yaml", "name: two\npublish: stereo\nstages:\n"
+                                      "  a: {type: synthetic, size: 64x48, fps: 0}\n"
+                                      "  b: {type: synthetic, size: 64x48, fps: 0}\n"
+                                      "  stereo: {type: stereo, left: a, right: b.right}\n");
+    const Process replays = process_run(SACCADE, "run", config, "--frames", "20");
+    assert_contains(replays.output, "\nstereo        20 ");
+    const Process mixed =
+        process_run(SACCADE, "run", config, "--frames", "20", "--set", "a.fps=100");
+    assert_contains(mixed.errors, "'stereo' has yet to get frames from its sources");
+}
+
 static void a_signal_stops_it_cleanly_with_a_summary(void **state)
 {
     static const int signals[] = {SIGINT, SIGTERM};
@@ -184,6 +198,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(depth_and_tracks_agree_with_the_known_scene),
         cmocka_unit_test(real_sequences_give_the_same_bytes_on_both_backends),
+        cmocka_unit_test(two_sources_pair_each_frame_or_say_that_they_do_not),
         cmocka_unit_test(a_signal_stops_it_cleanly_with_a_summary),
         cmocka_unit_test(systemd_hears_that_it_is_ready_alive_and_stopping),
         cmocka_unit_test(asking_for_a_gpu_that_is_not_there_is_an_error),

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <saccade/pipeline.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -125,6 +126,56 @@ static void misuse_is_explained(void **state)
     saccade_pipeline_free(pipeline);
 }
 
+static void note_whether_blocked(void *blocked, const SaccadeBuffer *result,
+                                 const SaccadeStamp *stamp)
+{
+    sigset_t mask;
+    *(bool *)blocked = pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SIGUSR1);
+}
+
+/* Or a signal that the program means to take with sigwait() would kill it in one of our threads. */
+static void signals_that_the_program_blocks_stay_blocked(void **state)
+{
+    Adder adder = {0};
+    bool blocked = false;
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    assert_int_equal(pthread_sigmask(SIG_BLOCK, &signals, NULL), 0);
+    SaccadePipeline *pipeline = adding_pipeline(&adder, "adder.options={amount: 0}");
+    assert_done(saccade_pipeline_listen(pipeline, "adder", note_whether_blocked, &blocked));
+    assert_done(saccade_pipeline_start(pipeline));
+    assert_done(push_flat(pipeline, 0, 0));
+    assert_done(saccade_pipeline_push(pipeline, "camera", NULL));
+    assert_done(saccade_pipeline_wait(pipeline, -1));
+    saccade_pipeline_free(pipeline);
+    assert_true(blocked);
+}
+
+static void a_push_that_nothing_will_take_is_refused(void **state)
+{
+    static const uint8_t pixels[8 * 8];
+    bool unused = false;
+    SaccadePipeline *pipeline = saccade_pipeline_new();
+    assert_done(saccade_pipeline_load_text(pipeline,
+                                           "name: t\nbackend: cpu\nstages:\n"
+                                           "  a: {type: push, size: 8x8, lossless: true}\n"
+                                           "  b: {type: push, size: 8x8, lossless: true}\n"
+                                           "  apart: {type: push, size: 8x8}\n"
+                                           "  stereo: {type: stereo, left: a, right: b}\n"));
+    assert_done(
+        saccade_pipeline_listen(pipeline, "stereo.disparity", note_whether_blocked, &unused));
+    assert_done(saccade_pipeline_listen(pipeline, "apart", note_whether_blocked, &unused));
+    assert_done(saccade_pipeline_start(pipeline));
+    assert_done(saccade_pipeline_push(pipeline, "a", NULL));
+    int status = 0;
+    while (!status) status = saccade_pipeline_push(pipeline, "b", &(SaccadePush){.pixels = pixels});
+    assert_int_equal(status, -EPIPE);
+    assert_done(saccade_pipeline_push(pipeline, "b", NULL));
+    assert_int_equal(saccade_pipeline_wait(pipeline, 0), -ETIMEDOUT);
+    saccade_pipeline_free(pipeline);
+}
+
 static void assert_prints(const char *program, const char *argument, const char *text)
 {
     skip_without_gpu();
@@ -155,6 +206,8 @@ int main(void)
         cmocka_unit_test(pushed_frames_pass_through_a_users_stage),
         cmocka_unit_test(a_failure_reaches_the_program_even_while_it_pushes),
         cmocka_unit_test(misuse_is_explained),
+        cmocka_unit_test(signals_that_the_program_blocks_stay_blocked),
+        cmocka_unit_test(a_push_that_nothing_will_take_is_refused),
         cmocka_unit_test(the_example_adds_a_cuda_stage),
         cmocka_unit_test(frames_flow_beside_the_programs_own_long_kernel),
         cmocka_unit_test(a_cuda_error_stops_the_pipeline_before_its_frame_is_seen),

@@ -1,9 +1,12 @@
 /* Queues, drops, joins and failures, with the probe's stages. */
 #include "base/clock.h"
+#include "base/random.h"
 #include "probe.h"
 #include "support/process.h"
 
 #include <saccade/reader.h>
+#include <stdio.h>
+#include <string.h>
 
 static void finish(Pipeline *pipeline)
 {
@@ -84,6 +87,34 @@ static void two_branches_that_both_drop_still_join(void **state)
     pipeline_free(pipeline);
 }
 
+/* In each, `join` would get a frame only by chance if it relied on the slowest stage's choice. */
+static void joins_keep_running_wherever_the_slowest_stage_is(void **state)
+{
+#define LIVE "name: t\nstages:\n  camera: {type: ticker, frames: 1500}\n"
+    static const char *const configs[] = {
+        LIVE "  a: {type: relay, input: camera, ticks: 13}\n"
+             "  slowest: {type: relay, input: a, ticks: 29}\n"
+             "  b: {type: relay, input: camera, ticks: 17}\n"
+             "  join: {type: relay, input: slowest, second: b}\n",
+        LIVE "  a: {type: relay, input: camera, ticks: 17}\n"
+             "  b: {type: relay, input: camera, ticks: 19}\n"
+             "  join: {type: relay, input: a, second: b, ticks: 29}\n",
+        LIVE "  slowest: {type: relay, input: camera, ticks: 29}\n"
+             "  a: {type: relay, input: slowest, ticks: 23}\n"
+             "  b: {type: relay, input: a, ticks: 23}\n"
+             "  c: {type: relay, input: b, ticks: 23}\n"
+             "  d: {type: relay, input: c, ticks: 23}\n"
+             "  join: {type: relay, input: d, second: camera}\n",
+    };
+    for (int i = 0; i < COUNT_OF(configs); i++) {
+        Pipeline *pipeline = probe_start(configs[i], "join.other", NULL);
+        finish(pipeline);
+        assert_true(recordings[0].count > 1500 / 29 / 4);
+        assert_in_order_and_whole(&recordings[0]);
+        pipeline_free(pipeline);
+    }
+}
+
 static void a_reader_gets_slow_and_fast_topics_together(void **state)
 {
     use_private_runtime_folder();
@@ -133,6 +164,81 @@ static void two_cameras_pair_by_time_and_count_the_rest(void **state)
     pipeline_free(pipeline);
 }
 
+/* Sources that start late, end early and miss frames, joined at random. A stage must give exactly
+ * the times that all the sources behind it have. */
+static void any_replay_gives_each_frame_that_has_partners(void **state)
+{
+    enum { GRAPHS = 60, SOURCES = 3, STAGES = 10 };
+    uint64_t seed = 1;
+    for (int graph = 0; graph < GRAPHS; graph++) {
+        char config[2048] = "name: t\nbackend: cpu\nstages:\n";
+        uint64_t times[STAGES] = {0}; /* a bit for each */
+        for (int i = 0; i < STAGES; i++) {
+            const size_t used = strlen(config);
+            if (i < SOURCES) {
+                const int start = random_below(&seed, 16);
+                const int frames = 24 + random_below(&seed, 24);
+                const int skip = 3 + random_below(&seed, 40);
+                for (int frame = 0; frame < frames; frame++)
+                    times[i] |= (uint64_t)(frame % skip != skip - 1) << (start + frame);
+                snprintf(
+                    config + used, sizeof config - used,
+                    "  s%d: {type: ticker, lossless: true, offset: %d, frames: %d, skip: %d}\n", i,
+                    10 * start, frames, skip);
+            } else {
+                const int first = random_below(&seed, i);
+                const int second = random_below(&seed, i);
+                times[i] = times[first] & times[second];
+                snprintf(config + used, sizeof config - used,
+                         "  s%d: {type: relay, input: s%d, second: s%d}\n", i, first, second);
+            }
+        }
+        Pipeline *pipeline = probe_start(config, "s9", "s8", "s7", "s6", NULL);
+        finish(pipeline);
+        for (int i = 0; i < MAX_RECORDINGS; i++) {
+            assert_int_equal(recordings[i].count, __builtin_popcountll(times[STAGES - 1 - i]));
+            assert_in_order_and_whole(&recordings[i]);
+        }
+        pipeline_free(pipeline);
+    }
+}
+
+static void a_reader_that_misses_nothing_waits_for_no_unpaired_frame(void **state)
+{
+    use_private_runtime_folder();
+    SaccadeReader *reader = NULL;
+    const SaccadeFrame *frame = NULL;
+    assert_int_equal(saccade_open(&reader, "t/a,pair", 0), 0);
+    Pipeline *pipeline =
+        probe_start("name: t\nwait_for_readers: 1\npublish: [a, pair, pair.other]\nstages:\n"
+                    "  a: {type: ticker, frames: 200, lossless: true}\n"
+                    "  b: {type: ticker, frames: 100, offset: 500, lossless: true}\n"
+                    "  pair: {type: relay, input: a, second: b}\n",
+                    NULL);
+    for (int number = 50; number < 150; number++) {
+        if (saccade_read(reader, &frame, 120000) != 0) test_fail("%s", saccade_error());
+        assert_int_equal(frame->messages[1].stamp.frame, number);
+        saccade_release(frame);
+    }
+    finish(pipeline);
+    saccade_close(reader);
+    pipeline_free(pipeline);
+}
+
+static void a_source_ends_once_nothing_takes_its_frames(void **state)
+{
+    Pipeline *pipeline = probe_start("name: t\nstages:\n"
+                                     "  a: {type: ticker, frames: 20, lossless: true}\n"
+                                     "  b: {type: ticker, frames: 1000000000, lossless: true}\n"
+                                     "  between: {type: relay, input: b}\n"
+                                     "  pair: {type: relay, input: a, second: between}\n",
+                                     "pair.other", NULL);
+    finish(pipeline);
+    assert_int_equal(recordings[0].count, 20);
+    assert_accounted_for(pipeline, "between", probe_status(pipeline, "b").frames);
+    pipeline_free(pipeline);
+}
+
 static void frames_too_far_apart_are_never_paired(void **state)
 {
     Pipeline *pipeline =
@@ -143,7 +249,8 @@ static void frames_too_far_apart_are_never_paired(void **state)
                     "pair", NULL);
     finish(pipeline);
     assert_int_equal(recordings[0].count, 0);
-    assert_accounted_for(pipeline, "pair", 200);
+    assert_accounted_for(pipeline, "pair",
+                         probe_status(pipeline, "a").frames + probe_status(pipeline, "b").frames);
     pipeline_free(pipeline);
 }
 
@@ -214,8 +321,12 @@ int main(void)
         cmocka_unit_test(a_replay_drops_nothing_through_a_diamond),
         cmocka_unit_test(a_slow_stage_holds_up_nobody_and_takes_fresh_frames),
         cmocka_unit_test(two_branches_that_both_drop_still_join),
+        cmocka_unit_test(joins_keep_running_wherever_the_slowest_stage_is),
         cmocka_unit_test(a_reader_gets_slow_and_fast_topics_together),
         cmocka_unit_test(two_cameras_pair_by_time_and_count_the_rest),
+        cmocka_unit_test(any_replay_gives_each_frame_that_has_partners),
+        cmocka_unit_test(a_reader_that_misses_nothing_waits_for_no_unpaired_frame),
+        cmocka_unit_test(a_source_ends_once_nothing_takes_its_frames),
         cmocka_unit_test(frames_too_far_apart_are_never_paired),
         cmocka_unit_test(a_stop_ends_a_replay_that_is_backed_up),
         cmocka_unit_test(a_failure_names_its_stage_and_its_frame_goes_nowhere),

@@ -95,7 +95,8 @@ typedef struct SaccadePush {
 
 /* Copies a frame in. It replaces one that still waits, unless the stage is `lossless`, in which
  * case this waits instead. A NULL frame ends the stage's input. One thread at a time for each
- * stage. -EPIPE once the pipeline has ended. */
+ * stage. -EPIPE for a frame once the stage has ended: by a stop or a failure, or since all the
+ * stages that it feeds have. */
 int saccade_pipeline_push(SaccadePipeline *self, const char *stage, const SaccadePush *frame);
 
 /* Asks it to end after the frames in flight. Safe in a signal handler. */
