@@ -3,6 +3,7 @@
 #include "cli/describe.h"
 #include "cli/load.h"
 #include "cli/service.h"
+#include "pipeline/stages/push.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -70,14 +71,28 @@ static void wait_for_the_end(Pipeline *pipeline, const Flags *given)
     if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
 }
 
+static bool can_feed_itself(const Pipeline *pipeline, Error *err)
+{
+    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
+        const PlannedStage *stage = pipeline_stage(pipeline, i);
+        if (stage->setup.type == &push_stage)
+            return error_input(err, "only a program that embeds the pipeline can push frames: use "
+                                    "a camera or files") ||
+                   blame_stage(stage->config, "type", err);
+    }
+    return true;
+}
+
 static bool run_pipeline(Pipeline *pipeline, const char *path, const Flags *given, Error *err)
 {
     /* Whoever reads our log may go away; the pipeline must not go with them. */
     if (signal(SIGPIPE, SIG_IGN) == SIG_ERR) return error_errno(err, "cannot ignore SIGPIPE");
     const Plan *plan = load_pipeline(pipeline, path, &given->config, err);
     if (!plan || !catch_interrupts(err) ||
-        !pipeline_open(pipeline, &(PipelineOptions){.frames = (uint64_t)given->frames}, err))
+        !pipeline_open(pipeline, &(PipelineOptions){.frames = (uint64_t)given->frames}, err) ||
+        !can_feed_itself(pipeline, err))
         return false;
+    if (interrupted) return true; /* before any camera is opened */
     log_note("'%s' runs on %s", plan->settings.name, pipeline_device(pipeline)->name);
     if (!pipeline_start(pipeline, err)) return false;
     wait_for_the_end(pipeline, given);

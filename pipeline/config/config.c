@@ -132,6 +132,9 @@ static bool read_stage(const Origin *origin, const YamlEntry *entry, Error *err)
 
 static bool read_stages(const Origin *origin, const YamlEntry *stages, Error *err)
 {
+    if (origin->config->stage_count)
+        return error_input(err, "%s:%d: duplicate key '%s': put all stages under one", origin->path,
+                           stages->line, stages->key);
     if (stages->value->kind != YAML_MAP)
         return error_input(err,
                            "%s:%d: 'stages' takes an indented line for each stage, with no "

@@ -89,8 +89,9 @@ static bool parse_choice(const Key *key, const char *text, int *value, Error *er
         if (text_same_word(text, key->choices[*value])) return true;
         spelling_offer(&spelling, key->choices[*value]);
     }
-    error_input(err, "%s cannot be '%s'", key->name, text);
-    return spelling_advise(&spelling, err);
+    /* All are named, since the nearest may be the opposite of what was meant: cpu for gpu. */
+    return error_input(err, "%s cannot be '%s': it takes %s; the nearest is '%s'", key->name, text,
+                       spelling.all, spelling.nearest);
 }
 
 static bool parse_size(const Key *key, const char *text, Size *size, Error *err)
@@ -142,10 +143,10 @@ static bool has_right_form(const Key *key, const Setting *setting, Error *err)
     const bool takes_list = key->type == KEY_TEXTS || key->type == KEY_PATHS;
     if (setting->form == WRITTEN_MAP)
         return key->type == KEY_MAP || refuse(key, "{...}", "a map", err);
-    if (setting->form == WRITTEN_LIST) return takes_list || refuse(key, "[...]", "a list", err);
-    const char *text = setting->values.items[0];
-    if (!text[0]) return refuse(key, text, "empty", err);
-    return key->type != KEY_MAP || refuse(key, text, "no map", err);
+    if (setting->form == WRITTEN_LIST && !takes_list) return refuse(key, "[...]", "a list", err);
+    for (int i = 0; i < setting->values.count; i++)
+        if (!setting->values.items[i][0]) return refuse(key, "", "empty", err);
+    return key->type != KEY_MAP || refuse(key, setting->values.items[0], "no map", err);
 }
 
 bool key_set(const Key *key, const Setting *setting, void *settings, Arena *arena, Error *err)

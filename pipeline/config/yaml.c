@@ -152,10 +152,18 @@ static const YamlNode *follow_alias(Parser *parser, Error *err)
     return NULL;
 }
 
+static bool is_null(const yaml_event_t *scalar)
+{
+    const char *text = (const char *)scalar->data.scalar.value;
+    return scalar->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           (strcmp(text, "~") == 0 || text_same_word(text, "null"));
+}
+
 static bool parse_contents(Parser *parser, YamlNode *node, int depth, Error *err)
 {
     Builder builder = {node, &node->entries};
     if (parser->event.type == YAML_SCALAR_EVENT) {
+        if (is_null(&parser->event)) return true;
         node->text = arena_printf(parser->arena, err, "%s", parser->event.data.scalar.value);
         return node->text != NULL;
     }

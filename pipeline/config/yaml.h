@@ -18,7 +18,7 @@ typedef struct YamlEntry {
 typedef struct YamlNode {
     YamlKind kind;
     int line;
-    const char *text; /* "" for a list, a map or a missing value */
+    const char *text; /* "" for a list, a map, a null or a missing value */
     YamlEntry *entries;
     int count;
 } YamlNode;
