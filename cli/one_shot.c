@@ -1,45 +1,58 @@
 #include "cli/one_shot.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-bool has_extension(const char *path, const char *extension)
+static bool inputs_are_files(const TextList *inputs, Error *err)
 {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return a && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-static bool files_are_usable(const Arguments *arguments, const OneShotFlags *flags, Error *err)
-{
-    for (int i = 0; i < arguments->operands.count; i++) {
-        const char *input = arguments->operands.items[i];
+    for (int i = 0; i < inputs->count; i++) {
+        const char *input = inputs->items[i];
         struct stat status;
         if (stat(input, &status) != 0) return error_input_errno(err, "cannot read %s", input);
         if (S_ISDIR(status.st_mode))
             return error_input(
                 err, "%s is a folder: name one image, or replay it with 'saccade run'", input);
-        if (is_same_file(flags->output, input) || is_same_file(flags->picture, input))
-            return error_input(err, "%s would be overwritten: choose another output", input);
     }
-    if (flags->picture && strcmp(flags->picture, flags->output) == 0)
-        return error_input(err, "--picture and --output name the same file");
-    return !flags->picture || has_extension(flags->picture, ".png") ||
-           error_input(err, "--picture writes PNG: end %s in .png", flags->picture);
+    return true;
+}
+
+static bool spares(const char *output, const TextList *inputs, Error *err)
+{
+    char input[PATH_MAX];
+    for (int i = 0; i < inputs->count; i++)
+        if (realpath(inputs->items[i], input) && strcmp(input, output) == 0)
+            return error_input(err, "%s would be overwritten: choose another output",
+                               inputs->items[i]);
+    return true;
+}
+
+/* Before the work, so that a mistake costs no time and leaves no part of the results. */
+static bool outputs_are_usable(const Arguments *arguments, const OneShotFlags *flags, Error *err)
+{
+    const char *const paths[] = {flags->output, flags->picture, flags->depth, flags->confidence};
+    char full[COUNT_OF(paths)][PATH_MAX] = {0};
+    for (int i = 0; i < COUNT_OF(paths); i++) {
+        if (!paths[i]) continue;
+        if (!output_resolve(paths[i], full[i], err) || !spares(full[i], &arguments->operands, err))
+            return false;
+        for (const Setting *flag = arguments->stage_flags; flag; flag = flag->next)
+            if (!spares(full[i], &flag->values, err)) return false;
+        for (int earlier = 0; earlier < i; earlier++)
+            if (strcmp(full[earlier], full[i]) == 0)
+                return error_input(err, "two outputs would go to %s: give each its own file",
+                                   paths[i]);
+    }
+    return output_names_image(flags->picture, false, err);
 }
 
 bool one_shot(const Arguments *arguments, bool (*job)(OneShot *, Error *), Error *err)
 {
     OneShot shot = {.arguments = arguments, .flags = arguments->flags};
-    if (!files_are_usable(arguments, shot.flags, err)) return false;
+    if (!inputs_are_files(&arguments->operands, err) ||
+        !outputs_are_usable(arguments, shot.flags, err))
+        return false;
     shot.pipeline = pipeline_new(err);
     const bool done = shot.pipeline && job(&shot, err);
     pipeline_free(shot.pipeline);

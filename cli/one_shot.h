@@ -2,10 +2,12 @@
 #pragma once
 
 #include "cli/flags.h"
+#include "cli/output.h"
 #include "pipeline/pipeline.h"
 
 typedef struct OneShotFlags {
     const char *output, *picture, *backend;
+    const char *depth, *confidence; /* the further outputs of `stereo` */
 } OneShotFlags;
 
 #define ONE_SHOT_FLAGS(settings, output_help)                                                      \
@@ -44,5 +46,3 @@ bool one_shot_run(OneShot *shot, Error *err);
 
 /* A black canvas, which lives as long as the OneShot. */
 bool one_shot_canvas(OneShot *shot, Image *canvas, int width, int height, Error *err);
-
-bool has_extension(const char *path, const char *extension);

@@ -1,6 +1,7 @@
 /* A picture of one frame of a running pipeline: a panel for each image, with lists drawn on top. */
 #include "cli/command.h"
 #include "cli/describe.h"
+#include "cli/output.h"
 #include "cli/picture.h"
 #include "drivers/image_file.h"
 
@@ -79,6 +80,8 @@ static bool draw(const SaccadeFrame *frame, Arena *arena, Image *canvas, Error *
 static bool snapshot(const Arguments *arguments, Error *err)
 {
     const Flags *given = arguments->flags;
+    char full[PATH_MAX];
+    if (!output_resolve(given->output, full, err)) return false;
     SaccadeReader *reader = NULL;
     const SaccadeFrame *frame = NULL;
     int result = saccade_open(&reader, arguments->operands.items[0], SACCADE_NEWEST);

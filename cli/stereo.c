@@ -6,23 +6,17 @@
 
 typedef struct Flags {
     OneShotFlags shot;
-    const char *depth, *confidence;
 } Flags;
 
 static const Key flags[] = {
     ONE_SHOT_FLAGS(Flags, "The disparity: a 16-bit .png in 1/256 px with 0 for unknown, or a .pfm "
                           "in px, which holds any range"),
-    KEY(Flags, depth, KEY_TEXT, NULL,
-        "Also write depth, which needs --calibration: a 16-bit .png in mm, or a .pfm in m"),
-    KEY(Flags, confidence, KEY_TEXT, NULL, "Also write the confidence, as an 8-bit .png"),
+    KEY_AT(Flags, depth, shot.depth, KEY_TEXT, NULL,
+           "Also write depth, which needs --calibration: a 16-bit .png in mm, or a .pfm in m"),
+    KEY_AT(Flags, confidence, shot.confidence, KEY_TEXT, NULL,
+           "Also write the confidence, as an 8-bit .png"),
     {0},
 };
-
-static bool names_image_file(const char *path, bool may_be_pfm, Error *err)
-{
-    return !path || has_extension(path, ".png") || (may_be_pfm && has_extension(path, ".pfm")) ||
-           error_input(err, "%s must end in .png%s", path, may_be_pfm ? " or .pfm" : "");
-}
 
 static bool to_fixed_point(const Image *disparity, const Image *fixed, const char *path, Error *err)
 {
@@ -75,10 +69,12 @@ static bool add_stages(OneShot *shot, Error *err)
 
 static bool match_pair(OneShot *shot, Error *err)
 {
-    const Flags *given = shot->arguments->flags;
-    if (!names_image_file(given->shot.output, true, err) ||
-        !names_image_file(given->depth, true, err) ||
-        !names_image_file(given->confidence, false, err) || !add_stages(shot, err))
+    const OneShotFlags *given = shot->flags;
+    if (given->depth && !setting_find(shot->arguments->stage_flags, "calibration"))
+        return error_input(err, "--depth needs the pair's calibration: add --calibration FILE");
+    if (!output_names_image(given->output, true, err) ||
+        !output_names_image(given->depth, true, err) ||
+        !output_names_image(given->confidence, false, err) || !add_stages(shot, err))
         return false;
     Buffer disparity;
     Buffer depth = {0};
@@ -88,10 +84,10 @@ static bool match_pair(OneShot *shot, Error *err)
         one_shot_want(
             shot, has_extension(given->depth, ".pfm") ? "stereo.depth" : "stereo.depth_mm", &depth);
     if (given->confidence) one_shot_want(shot, "stereo.confidence", &confidence);
-    return one_shot_run(shot, err) && write_result(shot, disparity, given->shot.output, err) &&
+    return one_shot_run(shot, err) && write_result(shot, disparity, given->output, err) &&
            write_result(shot, depth, given->depth, err) &&
            write_result(shot, confidence, given->confidence, err) &&
-           (!given->shot.picture || write_picture(shot, disparity, err));
+           (!given->picture || write_picture(shot, disparity, err));
 }
 
 static bool stereo(const Arguments *arguments, Error *err)

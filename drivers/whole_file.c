@@ -5,8 +5,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+bool names_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
 bool whole_file_open(WholeFile *file, const char *path, Error *err)
 {
+    if (names_standard_output(path)) {
+        *file = (WholeFile){stdout, "the output", ""};
+        return true;
+    }
     struct stat existing;
     const bool direct = stat(path, &existing) == 0 && !S_ISREG(existing.st_mode);
     /* A link stays a link: it is its target that is replaced. */
@@ -22,7 +31,7 @@ bool whole_file_open(WholeFile *file, const char *path, Error *err)
 bool whole_file_close(WholeFile *file, bool written, Error *err)
 {
     const bool sound = !ferror(file->stream);
-    const bool closed = fclose(file->stream) == 0;
+    const bool closed = (file->stream == stdout ? fflush : fclose)(file->stream) == 0;
     file->stream = NULL;
     if (written && sound && closed && (!file->draft[0] || rename(file->draft, file->path) == 0))
         return true;

@@ -115,6 +115,15 @@ static void features_and_matches_follow_the_shift(void **state)
     assert_int_equal(count_rows(out, "x1,y1,x2,y2,", 0, &shifted), 0);
 }
 
+static void a_list_can_go_to_standard_output(void **state)
+{
+    const char *flat = picture("flat.png", PATTERN_FLAT, SACCADE_GREY8, 0);
+    static const char *const names[] = {"-", "/dev/stdout"};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        assert_string_equal(process_run(SACCADE, "match", flat, flat, "-o", names[i]).output,
+                            "x1,y1,x2,y2,distance,index1,index2\n");
+}
+
 static void bad_arguments_are_named_and_nothing_is_written(void **state)
 {
     const char *a = picture("a.png", PATTERN_TEXTURE, SACCADE_GREY8, 0);
@@ -128,6 +137,16 @@ static void bad_arguments_are_named_and_nothing_is_written(void **state)
         {{SACCADE, "stereo", a, a}, "--output is missing"},
         {{SACCADE, "stereo", a, a, "-o"}, "-o needs a value"},
         {{SACCADE, "stereo", a, a, "-o", a}, "would be overwritten"},
+        {{SACCADE, "stereo", a, a, "-o", out, "--confidence", a}, "would be overwritten"},
+        {{SACCADE, "stereo", a, a, "-o", text, "--calibration", text}, "would be overwritten"},
+        {{SACCADE, "stereo", a, a, "-o", out, "--confidence", test_scratch_path("./never.png")},
+         "two outputs would go to"},
+        {{SACCADE, "stereo", a, a, "-o", out, "--picture", "none/p.png"},
+         "cannot create none/p.png"},
+        {{SACCADE, "stereo", a, a, "-o", out, "--depth", test_scratch_path("depth.png")},
+         "add --calibration"},
+        {{SACCADE, "features", a, "-o", "."}, "is a folder"},
+        {{SACCADE, "snapshot", "t/a", "-o", "none/p.png"}, "cannot create none/p.png"},
         {{SACCADE, "stereo", a, "none.png", "-o", out}, "cannot read none.png"},
         {{SACCADE, "stereo", a, text, "-o", out}, "text.png"},
         {{SACCADE, "stereo", a, a, "-o", out, "--disparities", "513"},
@@ -151,6 +170,7 @@ int main(void)
         cmocka_unit_test(stereo_writes_the_shift_in_256ths),
         cmocka_unit_test(a_disparity_that_png_cannot_hold_is_refused),
         cmocka_unit_test(features_and_matches_follow_the_shift),
+        cmocka_unit_test(a_list_can_go_to_standard_output),
         cmocka_unit_test(bad_arguments_are_named_and_nothing_is_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
