@@ -116,7 +116,9 @@ void pipeline_stop(Pipeline *pipeline)
 
 bool pipeline_wait(Pipeline *pipeline, int timeout_ms)
 {
-    return poll(&(struct pollfd){.fd = pipeline->ended_fd, .events = POLLIN}, 1, timeout_ms) > 0;
+    /* Reading the flag is what orders the stages' work before whatever the caller does next. */
+    return poll(&(struct pollfd){.fd = pipeline->ended_fd, .events = POLLIN}, 1, timeout_ms) > 0 &&
+           pipeline->ended;
 }
 
 bool pipeline_result(Pipeline *pipeline, Error *err)
