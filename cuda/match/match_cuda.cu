@@ -9,61 +9,61 @@ enum { THREADS = 256 };
 using BlockScan = cub::BlockScan<int, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
 using BlockReduce = cub::BlockReduce<int, THREADS>;
 
-/* The least cost of `row` with the other candidates in its best one's group. All lanes call this;
- * those of rows that are not `wanted` load nothing. */
+/* The best two of `row` in the group that starts at column `group`. All lanes of a warp call it. */
 template <int BYTES, bool WINDOWED>
-static __device__ uint32_t hidden_second(const Problem &problem, int row, int best, bool wanted)
+static __device__ BestTwo best_in_group(const Problem &problem, int row, int group)
 {
     constexpr int LANES_EACH = BYTES / CHUNK_BYTES;
     const int chunk = threadIdx.x % LANES_EACH, count = features_count(&problem.second);
-    const uint4 own = wanted ? chunk_of<BYTES>(problem.first, row, chunk) : uint4{};
-    const float2 place = WINDOWED && wanted ? place_of(problem.first, row) : float2{};
+    const uint4 own = chunk_of<BYTES>(problem.first, row, chunk);
+    const float2 place = WINDOWED ? place_of(problem.first, row) : float2{};
     const Window window = WINDOWED ? window_of(&problem.rules, place.x, place.y) : Window{};
     const Reach reach = WINDOWED ? window_reach(&problem.rules) : Reach{};
-    uint32_t least = NO_COST;
+    int best = NO_KEY, second = NO_KEY;
 #pragma unroll
     for (int member = 0; member < GROUP_COLUMNS; member++) {
-        const int column = group_column(best, member);
-        bool rival = wanted && column != best && column < count;
-        const uint4 other = rival ? chunk_of<BYTES>(problem.second, column, chunk) : uint4{};
-        if (WINDOWED) {
-            const float2 at = rival ? place_of(problem.second, column) : float2{};
-            rival &= in_window(window, reach, at.x, at.y);
-        }
+        const int column = min(group + member, count - 1);
         const uint32_t cost = sum_of_lanes<LANES_EACH>(
-            word_cost<BYTES>(own.x, other.x) + word_cost<BYTES>(own.y, other.y) +
-            word_cost<BYTES>(own.z, other.z) + word_cost<BYTES>(own.w, other.w));
-        if (rival) least = min(least, cost);
+            chunk_cost<BYTES>(own, chunk_of<BYTES>(problem.second, column, chunk)));
+        const float2 at = WINDOWED ? place_of(problem.second, column) : float2{};
+        const bool candidate =
+            group + member < count && (!WINDOWED || in_window(window, reach, at.x, at.y));
+        const int key = candidate ? cost * KEY_SCALE + member : NO_KEY;
+        second = min(second, max(best, key));
+        best = min(best, key);
     }
-    return least;
+    return {neighbour(cost_of_key(best, 0), group + best % KEY_SCALE), cost_of_key(second, 0)};
 }
 
-/* judge: matched[row] = whether the row and its nearest column pass the rules.
+/* judge: finds each row's nearest column, and sets matched[row] if the two pass the rules.
  *   grid     enough blocks for the first set's capacity
  *   lane     16 bytes of a row's descriptor: 2 lanes a row for ORB, 8 for SIFT
- *   bytes    20 a row, and 16 descriptors for each that nothing else has ruled out */
+ *   bytes    20 a row, and 16 descriptors for each that is not already ruled out */
 template <int BYTES, bool WINDOWED>
 static __global__ void __launch_bounds__(THREADS)
     judge(const __grid_constant__ Problem problem, uint8_t *matched)
 {
     constexpr int LANES_EACH = BYTES / CHUNK_BYTES;
     const int row = (blockIdx.x * THREADS + threadIdx.x) / LANES_EACH;
-    const bool exists = row < problem.first.capacity;
+    const bool exists = row < problem.first.capacity, leads = threadIdx.x % LANES_EACH == 0;
     const Findings &findings = problem.findings;
-    BestTwo two = {NO_NEIGHBOUR, NO_COST};
-    if (exists) two = {findings.row_best[row], findings.row_second[row]};
-    const int best = neighbour_index(two.best);
+    BestTwo groups = {NO_NEIGHBOUR, NO_COST};
+    if (exists) groups = {findings.row_best[row], findings.row_second[row]};
 
-    /* What the ratio test would say if the second best were far away is an upper bound. */
-    BestTwo hopeful = {two.best, min(two.second_cost, NO_COST - 1)};
-    bool wanted = is_distinct(&problem.rules, hopeful, BYTES);
-    if (wanted && problem.rules.cross_check)
-        wanted = neighbour_index(findings.column_best[best]) == row;
-    if (__any_sync(ALL_LANES, wanted))
-        two.second_cost =
-            min(two.second_cost, hidden_second<BYTES, WINDOWED>(problem, row, best, wanted));
-    if (exists && threadIdx.x % LANES_EACH == 0)
-        matched[row] = wanted && is_distinct(&problem.rules, two, BYTES);
+    /* A second best from within the group can only fail a row, unless the row had none. */
+    const BestTwo at_best = {groups.best, min(groups.second_cost, NO_COST - 1)};
+    bool passes = is_distinct(&problem.rules, at_best, BYTES);
+    if (__any_sync(ALL_LANES, passes)) {
+        /* Lanes that are only here for the shuffles all read the same few bytes. */
+        BestTwo two = best_in_group<BYTES, WINDOWED>(problem, passes ? row : 0,
+                                                     passes ? neighbour_index(groups.best) : 0);
+        two.second_cost = min(two.second_cost, groups.second_cost);
+        passes = passes && is_distinct(&problem.rules, two, BYTES) &&
+                 (!problem.rules.cross_check ||
+                  neighbour_index(findings.column_best[neighbour_index(two.best)]) == row);
+        if (passes && leads) findings.row_best[row] = two.best;
+    }
+    if (exists && leads) matched[row] = passes;
 }
 
 /* emit: writes the matched rows in order, and clears the findings for the next search.

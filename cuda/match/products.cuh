@@ -27,16 +27,21 @@ using Bytes = Quarter<SACCADE_SIFT_BYTES>;
 
 template <int BYTES> constexpr int WEIGHT = TURING &&BYTES == SACCADE_ORB_BYTES ? 1 : -2;
 
-template <int BYTES> static __device__ uint32_t word_norm(uint32_t word)
+template <int BYTES> static __device__ uint32_t add_norm(uint32_t sum, uint32_t word)
 {
-    if (BYTES == SACCADE_SIFT_BYTES) return __dp4a(word, word, 0U);
-    return TURING ? 0 : __popc(word);
+    if (BYTES == SACCADE_SIFT_BYTES) return __dp4a(word, word, sum);
+    return TURING ? sum : sum + __popc(word);
 }
 
-template <int BYTES> static __device__ uint32_t word_cost(uint32_t a, uint32_t b)
+/* The cost of 16 bytes, without the tensor cores. */
+template <int BYTES> static __device__ uint32_t chunk_cost(uint4 a, uint4 b)
 {
-    if (BYTES == SACCADE_ORB_BYTES) return __popc(a ^ b);
-    return word_norm<BYTES>(__vabsdiffu4(a, b));
+    const uint32_t words[][2] = {{a.x, b.x}, {a.y, b.y}, {a.z, b.z}, {a.w, b.w}};
+    uint32_t sum = 0;
+    for (const uint32_t *pair : words)
+        sum = BYTES == SACCADE_ORB_BYTES ? sum + __popc(pair[0] ^ pair[1])
+                                         : add_norm<BYTES>(sum, __vabsdiffu4(pair[0], pair[1]));
+    return sum;
 }
 
 /* Adds to sums[row][column]. */

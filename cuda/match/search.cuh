@@ -4,15 +4,15 @@
  *            as many blocks as fit the GPU at once each take an equal run of tiles
  *   block    one tile at a time: its columns in shared memory, while the next are on their way
  *   warp     64 of the rows, in registers until the run leaves them
- *   lane     lane t of quad q has rows q, q + 8, .. q + 56 and columns 2t, 2t + 1, 2t + 8, ..:
- *            a "group" of 16 columns in each tile
+ *   lane     lane t of quad q has rows q, q + 8, .. q + 56 and columns 16 t .. 16 t + 15: a
+ *            "group". A strip of 8 products across holds two columns of each group
  *   memory   Findings: 12 bytes a row and 8 a column, merged by atomic minima in any order
  *   bytes    per tile, 64 descriptors in and 64 atomics out
  *   barrier  one a tile: the next columns are staged, and this tile's column minima complete
  *
- * Picking minima takes longer than the products, so a pair gets only a multiply-add, an add and two
- * minima. That finds a row's second best among the winners of groups: it may yet hide in the best
- * one's own group, which the judge looks through for the rows that are still in the running. */
+ * Picking minima takes as long as the products, so a pair gets only a multiply-add, an add and two
+ * minima. For a row, that finds the best two groups. The judge then looks through the best group
+ * for the nearest column, and for a second nearest that may hide there. */
 #pragma once
 
 #include "cuda/match/products.cuh"
@@ -23,20 +23,23 @@ enum {
     SEARCH_THREADS = SEARCH_WARPS * LANES,
     LANE_ROWS = 8,
     TILE_ROWS = SEARCH_WARPS * QUADS * LANE_ROWS,
-    TILE_COLUMNS = 64,
+    TILE_COLUMNS = SEARCH_THREADS / 2, /* two threads stage each, and report it */
+    STRIPS = TILE_COLUMNS / QUADS,
     GROUP_COLUMNS = TILE_COLUMNS / QUAD,
     CHUNK_BYTES = sizeof(uint4),
-};
 
-/* A key is a cost above a place in the tile. A row's keys leave out its norm, which they share; a
- * column's hold the sum of both places. */
-enum { KEY_SCALE = 256, NO_KEY = 0x7f800000 };
-static_assert(TILE_ROWS <= int(KEY_SCALE), "a place must fit in a key");
-static_assert(SACCADE_SIFT_BYTES * 255 * 255 < NO_KEY / KEY_SCALE, "so must any cost");
+    /* A key is a cost times KEY_SCALE, plus what breaks ties. A row's keys leave out its norm and
+     * hold the tile's number within a span of columns. A column's add the row's place to that. */
+    KEY_SCALE = 256,
+    SPAN_COLUMNS = KEY_SCALE * TILE_COLUMNS,
+    NO_KEY = INT32_MAX,
+};
+static_assert(TILE_ROWS <= KEY_SCALE, "a row's place must fit in a key");
+static_assert(SACCADE_SIFT_BYTES * 255 * 255 + 2 < NO_KEY / KEY_SCALE, "so must any cost");
 
 /* All ones before a search. */
 struct Findings {
-    Neighbour *row_best;
+    Neighbour *row_best; /* its index is that of the first column of the group */
     uint32_t *row_second;
     Neighbour *column_best;
 };
@@ -47,32 +50,32 @@ struct Problem {
     Findings findings;
 };
 
+/* Columns lie here strip by strip. The padding, and the order of the minima, keep the lanes of a
+ * load or of an atomic in different banks. */
 template <int BYTES> struct Tile {
-    /* The padding keeps the lanes of a load, and those of an atomic, in different banks. */
     uint4 chunks[TILE_COLUMNS][BYTES / CHUNK_BYTES + (BYTES == SACCADE_SIFT_BYTES)];
     float2 places[TILE_COLUMNS];
-    int keys[TILE_COLUMNS]; /* the norm above the place; NO_KEY past the count */
-    int minima[QUADS][TILE_COLUMNS + QUAD];
+    int keys[TILE_COLUMNS]; /* for a product of 0 */
+    int minima[GROUP_COLUMNS][QUAD][QUADS];
 };
 
-/* A thread's part of a tile, between global and shared memory. */
+/* Half of a column, between global and shared memory. */
 template <int BYTES> struct Fetched {
-    static constexpr int LANES_EACH = BYTES / CHUNK_BYTES;
-    static constexpr int STEP = SEARCH_THREADS / LANES_EACH, PASSES = TILE_COLUMNS / STEP;
-    uint4 chunks[PASSES];
+    static constexpr int CHUNKS = BYTES / CHUNK_BYTES / 2;
+    uint4 chunks[CHUNKS];
     float2 place;
 };
 
 template <int BYTES> struct Rows {
     Quarter<BYTES> quarters[LANE_ROWS];
-    int keys[LANE_ROWS]; /* the norm above the place */
+    int keys[LANE_ROWS]; /* what they add to a column's */
     Window windows[LANE_ROWS];
-    int best[LANE_ROWS], second[LANE_ROWS], best_column[LANE_ROWS];
+    int best[LANE_ROWS], second[LANE_ROWS];
 };
 
-static __device__ int group_column(int column, int member)
+static __device__ int tile_in_span(int left)
 {
-    return (column & ~(TILE_COLUMNS - 1)) + member / 2 * 8 + (column & 6) + member % 2;
+    return unsigned(left) % SPAN_COLUMNS / TILE_COLUMNS;
 }
 
 static __device__ int row_in_tile(int lane_row)
@@ -109,61 +112,61 @@ static __device__ void load_rows(Rows<BYTES> &rows, const Problem &problem, int 
             /* The mask is all ones, but frees the word from its load's run of registers. Products
              * need other runs, and would otherwise gather them anew for every strip. */
             word &= uint32_t((top - count) >> 31);
-            norm += word_norm<BYTES>(word);
+            norm = add_norm<BYTES>(norm, word);
         }
         norm = sum_of_lanes<QUAD>(norm);
         rows.keys[r] = norm * KEY_SCALE + row_in_tile(r);
         rows.best[r] = rows.second[r] = NO_KEY;
-        rows.best_column[r] = 0;
         if (!WINDOWED) continue;
         const float2 place = place_of(problem.first, min(row, count - 1));
         rows.windows[r] = window_of(&problem.rules, place.x, place.y);
     }
 }
 
+/* Columns past the count repeat the last too, which does not change the least cost of its group. */
 template <int BYTES, bool WINDOWED>
 static __device__ Fetched<BYTES> fetch_columns(const Features &second, int left, int count)
 {
-    Fetched<BYTES> part = {};
+    const int slot = threadIdx.x / 2, half = threadIdx.x % 2;
+    const int strip = slot / QUADS, group = slot % QUADS / 2;
+    const int column = min(left + group * GROUP_COLUMNS + 2 * strip + slot % 2, count - 1);
+    Fetched<BYTES> part;
 #pragma unroll
-    for (int pass = 0; pass < part.PASSES; pass++) {
-        const int column = left + pass * part.STEP + threadIdx.x / part.LANES_EACH;
-        if (column < count)
-            part.chunks[pass] = chunk_of<BYTES>(second, column, threadIdx.x % part.LANES_EACH);
-    }
-    if (WINDOWED && threadIdx.x < TILE_COLUMNS && left + int(threadIdx.x) < count)
-        part.place = place_of(second, left + threadIdx.x);
+    for (int i = 0; i < part.CHUNKS; i++)
+        part.chunks[i] = chunk_of<BYTES>(second, column, half * part.CHUNKS + i);
+    part.place = WINDOWED ? place_of(second, column) : float2{};
     return part;
 }
 
 template <int BYTES, bool WINDOWED>
-static __device__ void stage_columns(Tile<BYTES> &tile, const Fetched<BYTES> &part, int present)
+static __device__ void stage_columns(Tile<BYTES> &tile, const Fetched<BYTES> &part, int left)
 {
+    const int slot = threadIdx.x / 2, half = threadIdx.x % 2;
+    uint32_t norm = 0;
 #pragma unroll
-    for (int pass = 0; pass < part.PASSES; pass++) {
-        const int column = pass * part.STEP + threadIdx.x / part.LANES_EACH;
-        const uint4 chunk = part.chunks[pass];
-        const uint32_t norm = sum_of_lanes<Fetched<BYTES>::LANES_EACH>(
-            word_norm<BYTES>(chunk.x) + word_norm<BYTES>(chunk.y) + word_norm<BYTES>(chunk.z) +
-            word_norm<BYTES>(chunk.w));
-        tile.chunks[column][threadIdx.x % part.LANES_EACH] = chunk;
-        if (threadIdx.x % part.LANES_EACH == 0)
-            tile.keys[column] = column < present ? norm * KEY_SCALE + column : NO_KEY;
+    for (int i = 0; i < part.CHUNKS; i++) {
+        const uint4 chunk = part.chunks[i];
+        tile.chunks[slot][half * part.CHUNKS + i] = chunk;
+        const uint32_t words[] = {chunk.x, chunk.y, chunk.z, chunk.w};
+        for (const uint32_t word : words) norm = add_norm<BYTES>(norm, word);
     }
-    if (WINDOWED && threadIdx.x < TILE_COLUMNS) tile.places[threadIdx.x] = part.place;
+    norm = sum_of_lanes<2>(norm);
+    if (half == 0) tile.keys[slot] = norm * KEY_SCALE + tile_in_span(left);
+    if (half == 0 && WINDOWED) tile.places[slot] = part.place;
 }
 
-/* The warp's 64 rows against 8 columns of the tile, from `left`. */
+/* The warp's 64 rows against 8 columns. Lowers the rows' minima, and sets the lane's two columns'.
+ */
 template <int BYTES, bool WINDOWED>
-static __device__ void scan_strip(const Rows<BYTES> &rows, Tile<BYTES> &tile, int left, Reach reach,
-                                  int (&row_minima)[LANE_ROWS])
+static __device__ void scan_strip(const Rows<BYTES> &rows, const Tile<BYTES> &tile, int strip,
+                                  Reach reach, int *row_minima, int *column_minima)
 {
-    const int quad = threadIdx.x % LANES / QUAD, t = threadIdx.x % QUAD;
-    const auto quarter = reinterpret_cast<const Quarter<BYTES> *>(tile.chunks[left + quad])[t];
-    const int2 key_pair = *reinterpret_cast<const int2 *>(&tile.keys[left + 2 * t]);
+    const int quad = threadIdx.x % LANES / QUAD, t = threadIdx.x % QUAD, slot = strip * QUADS;
+    const auto quarter = reinterpret_cast<const Quarter<BYTES> *>(tile.chunks[slot + quad])[t];
+    const int2 key_pair = *reinterpret_cast<const int2 *>(&tile.keys[slot + 2 * t]);
     const int column_keys[2] = {key_pair.x, key_pair.y};
-    const float2 *places = &tile.places[left + 2 * t];
-    int column_minima[2] = {NO_KEY, NO_KEY};
+    const float2 *places = &tile.places[slot + 2 * t];
+    column_minima[0] = column_minima[1] = NO_KEY;
 #pragma unroll
     for (int pair = 0; pair < LANE_ROWS; pair += 2) {
         uint32_t products[2][2] = {};
@@ -178,43 +181,56 @@ static __device__ void scan_strip(const Rows<BYTES> &rows, Tile<BYTES> &tile, in
             column_minima[c] = min(column_minima[c], int(key + rows.keys[r]));
         }
     }
-    atomicMin(&tile.minima[quad][left + t], column_minima[0]);
-    atomicMin(&tile.minima[quad][left + t + QUAD], column_minima[1]);
 }
 
+/* `present` is how many of the tile's columns are below the count. */
 template <int BYTES, bool WINDOWED>
-static __device__ void scan_tile(Rows<BYTES> &rows, Tile<BYTES> &tile, int left, Reach reach)
+static __device__ void scan_tile(Rows<BYTES> &rows, Tile<BYTES> &tile, int present, Reach reach)
 {
-    int minima[LANE_ROWS];
-    for (int &key : minima) key = NO_KEY;
-#pragma unroll(WINDOWED ? 1 : 8)
-    for (int strip = 0; strip < TILE_COLUMNS; strip += QUADS)
-        scan_strip<BYTES, WINDOWED>(rows, tile, strip, reach, minima);
+    /* No load can move ahead of an atomic, so those wait for as many strips as registers allow. */
+    constexpr int AT_ONCE = WINDOWED ? 1 : STRIPS;
+    const int quad = threadIdx.x % LANES / QUAD, t = threadIdx.x % QUAD;
+    int row_minima[LANE_ROWS];
+    for (int &key : row_minima) key = NO_KEY;
+#pragma unroll 1
+    for (int strip = 0; strip < STRIPS; strip += AT_ONCE) {
+        int column_minima[2 * AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++)
+            scan_strip<BYTES, WINDOWED>(rows, tile, strip + i, reach, row_minima,
+                                        &column_minima[2 * i]);
+#pragma unroll
+        for (int i = 0; i < 2 * AT_ONCE; i++)
+            atomicMin(&tile.minima[2 * strip + i][t][quad], column_minima[i]);
+    }
+    if (t * GROUP_COLUMNS >= present) return;
 #pragma unroll
     for (int r = 0; r < LANE_ROWS; r++) {
-        /* The best key drops its place, so that an equal cost in a later tile loses. */
-        if (minima[r] < rows.best[r]) rows.best_column[r] = left | (minima[r] & (TILE_COLUMNS - 1));
-        rows.second[r] = min(rows.second[r], max(rows.best[r], minima[r]));
-        rows.best[r] = min(rows.best[r], minima[r] & -KEY_SCALE);
+        rows.second[r] = min(rows.second[r], max(rows.best[r], row_minima[r]));
+        rows.best[r] = min(rows.best[r], row_minima[r]);
     }
 }
 
-/* Also leaves the minima ready for the tile after next. */
+/* Half of one column's. */
+template <int BYTES> static __device__ int4 &own_minima(Tile<BYTES> &tile)
+{
+    return reinterpret_cast<int4 *>(tile.minima)[threadIdx.x];
+}
+
+static __device__ int4 no_keys() { return {NO_KEY, NO_KEY, NO_KEY, NO_KEY}; }
+
 template <int BYTES>
 static __device__ void report_columns(Tile<BYTES> &tile, const Findings &findings, int top,
                                       int left, int count)
 {
-    const int slot = threadIdx.x;
-    if (slot >= TILE_COLUMNS) return;
-    int key = NO_KEY;
-    for (int quad = 0; quad < QUADS; quad++) {
-        key = min(key, tile.minima[quad][slot]);
-        tile.minima[quad][slot] = NO_KEY;
-    }
-    const int place = slot / 8 * 8 + slot % QUAD * 2 + slot / QUAD % 2;
-    const uint32_t row_key = uint32_t(key) - place;
-    if (left + place < count && key < NO_KEY)
-        atomicMin(&findings.column_best[left + place],
+    const int4 minima = own_minima(tile);
+    own_minima(tile) = no_keys(); /* for the tile after next */
+    int key = min(min(minima.x, minima.y), min(minima.z, minima.w));
+    key = min(key, __shfl_xor_sync(ALL_LANES, key, 1));
+    const int column = left + threadIdx.x / 2 % QUAD * GROUP_COLUMNS + threadIdx.x / 2 / QUAD;
+    const uint32_t row_key = key - tile_in_span(left);
+    if (threadIdx.x % 2 == 0 && column < count && key != NO_KEY)
+        atomicMin(&findings.column_best[column],
                   neighbour(row_key / KEY_SCALE, top + row_key % KEY_SCALE));
 }
 
@@ -234,15 +250,17 @@ static __device__ BestTwo best_two_of_quad(BestTwo two)
 
 template <int BYTES>
 static __device__ void report_rows(const Rows<BYTES> &rows, const Findings &findings, int top,
-                                   int count)
+                                   int span_left, int count)
 {
     const int t = threadIdx.x % QUAD;
     BestTwo own[LANE_ROWS / QUAD] = {}; /* the lanes of a quad share out its rows */
 #pragma unroll
     for (int r = 0; r < LANE_ROWS; r++) {
-        const BestTwo two = best_two_of_quad(
-            {neighbour(cost_of_key(rows.best[r], rows.keys[r]), rows.best_column[r]),
-             cost_of_key(rows.second[r], rows.keys[r])});
+        const int group =
+            span_left + (rows.best[r] & (KEY_SCALE - 1)) * TILE_COLUMNS + t * GROUP_COLUMNS;
+        const BestTwo two =
+            best_two_of_quad({neighbour(cost_of_key(rows.best[r], rows.keys[r]), group),
+                              cost_of_key(rows.second[r], rows.keys[r])});
         if (r % QUAD == t) own[r / QUAD] = two;
     }
 #pragma unroll
@@ -256,7 +274,7 @@ static __device__ void report_rows(const Rows<BYTES> &rows, const Findings &find
 }
 
 /* As many as leave the scan enough registers. */
-template <int BYTES> constexpr int BLOCKS_PER_SM = BYTES == SACCADE_ORB_BYTES && !TURING ? 5 : 3;
+template <int BYTES> constexpr int BLOCKS_PER_SM = BYTES == SACCADE_ORB_BYTES && !TURING ? 4 : 2;
 
 template <int BYTES, bool WINDOWED>
 static __global__ void __launch_bounds__(SEARCH_THREADS, WINDOWED ? 2 : BLOCKS_PER_SM<BYTES>)
@@ -276,23 +294,23 @@ static __global__ void __launch_bounds__(SEARCH_THREADS, WINDOWED ? 2 : BLOCKS_P
     auto next = fetch_columns<BYTES, WINDOWED>(problem.second, left, column_count);
     Rows<BYTES> rows;
     load_rows<BYTES, WINDOWED>(rows, problem, top, row_count);
-    for (int quad = 0; quad < QUADS; quad++)
-        tiles[threadIdx.x / TILE_COLUMNS].minima[quad][threadIdx.x % TILE_COLUMNS] = NO_KEY;
-    stage_columns<BYTES, WINDOWED>(tiles[remaining % 2], next, column_count - left);
+    for (Tile<BYTES> &tile : tiles) own_minima(tile) = no_keys();
+    stage_columns<BYTES, WINDOWED>(tiles[remaining % 2], next, left);
     __syncthreads();
 
     while (remaining > 0) {
         Tile<BYTES> &tile = tiles[remaining-- % 2];
         const int next_left = left + TILE_COLUMNS < column_count ? left + TILE_COLUMNS : 0;
         next = fetch_columns<BYTES, WINDOWED>(problem.second, next_left, column_count);
-        scan_tile<BYTES, WINDOWED>(rows, tile, left, reach);
-        stage_columns<BYTES, WINDOWED>(tiles[remaining % 2], next, column_count - next_left);
+        scan_tile<BYTES, WINDOWED>(rows, tile, column_count - left, reach);
+        stage_columns<BYTES, WINDOWED>(tiles[remaining % 2], next, next_left);
         __syncthreads();
         report_columns(tile, problem.findings, top, left, column_count);
+        const int span_left = left & -SPAN_COLUMNS;
         left = next_left;
-        if (left > 0 && remaining > 0) continue;
-        report_rows(rows, problem.findings, top, row_count);
-        top += TILE_ROWS;
+        if (tile_in_span(left) > 0 && remaining > 0) continue;
+        report_rows(rows, problem.findings, top, span_left, row_count);
+        if (left == 0) top += TILE_ROWS;
         if (remaining > 0) load_rows<BYTES, WINDOWED>(rows, problem, top, row_count);
     }
 }

@@ -225,11 +225,12 @@ static void twins_agree_within_windows(void **state)
     skip_without_gpu();
 }
 
-/* Long enough that a block takes many tiles, and goes on from one band of rows to the next. */
+/* Long enough that a block takes many tiles, and goes on from one band of rows, or span of
+ * columns, to the next. */
 static void twins_agree_on_long_lists(void **state)
 {
     skip_without_gpu();
-    static const int counts[][2] = {{MAX_FEATURES, 130}, {3000, 5000}};
+    static const int counts[][2] = {{MAX_FEATURES, 70}, {17000, 300}};
     for (SaccadeFormat format = SACCADE_ORB; format <= SACCADE_SIFT; format++)
         for (int i = 0; i < COUNT_OF(counts); i++)
             assert_twins_agree(
