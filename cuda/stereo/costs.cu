@@ -26,45 +26,86 @@ static __global__ void measure_tone(const Workspace work, const Image left)
 }
 
 /* describe_pixels: the census, slope and grey planes of both eyes.
- *   grid     x: 128 columns; y: 16 rows; z: the eye
- *   lane     one column. It walks down with its 5x5 window in registers, loading a new row of 5
+ *   grid     x: 128 columns; y: 32 rows; z: the eye
+ *   warp     8 of those rows
+ *   lane     4 columns. It walks down with their windows in registers, loading rows of 8 samples
  *   bytes    per pixel 1 or 2 in, and 3 out */
-enum { DESCRIBE_ROWS = 16 };
+enum {
+    QUAD = 4,
+    DESCRIBE_ROWS = 8,
+    DESCRIBE_WARPS = THREADS / LANES,
+    QUAD_SAMPLES = QUAD + 2 * REACH
+};
 
-template <SaccadeFormat FORMAT>
+/* What sample_at() gives for x - 2 .. x + 5, clamped to the image, in four loads. */
+template <typename Pair>
+static __device__ __forceinline__ void load_samples(const Image &image, int x, int y, int *samples)
+{
+    const Pair *row = IMAGE_ROW(const Pair, image, clamp_int(y, 0, image.height - 1));
+    for (int i = 0; i < QUAD_SAMPLES; i += 2) {
+        const uint32_t pair = row[clamp_int(x - REACH + i, 0, image.width - 1) / 2];
+        samples[i] = __byte_perm(pair, 0, sizeof(Pair) == 2 ? 0x4400 : 0x4410);
+        samples[i + 1] = __byte_perm(pair, 0, sizeof(Pair) == 2 ? 0x4411 : 0x4432);
+    }
+    if (x == 0) samples[1] = samples[0];
+    for (int i = REACH + 1; i < QUAD_SAMPLES; i++)
+        if (x - REACH + i >= image.width) samples[i] = samples[i - 1];
+}
+
+/* A Pair holds two samples. */
+template <typename Pair>
 static __global__ void describe_pixels(const Workspace work, const Image left, const Image right)
 {
-    Image image = blockIdx.z ? right : left;
-    image.format = FORMAT;
+    const Image image = blockIdx.z ? right : left;
     const EyePlanes eye = blockIdx.z ? work.eyes[1] : work.eyes[0];
-    const int x = blockIdx.x * THREADS + threadIdx.x;
-    const int top = blockIdx.y * DESCRIBE_ROWS;
-    if (x >= image.width) return;
+    const int x = (blockIdx.x * LANES + threadIdx.x) * QUAD;
+    const int top = (blockIdx.y * DESCRIBE_WARPS + threadIdx.y) * DESCRIBE_ROWS;
+    if (x >= work.plane_pitch || top >= image.height) return;
     const Tone tone = tone_of(*work.tone);
 
-    int samples[DESCRIBE_ROWS + 2 * REACH][WINDOW];
+    int samples[DESCRIBE_ROWS + 2 * REACH][QUAD_SAMPLES];
 #pragma unroll
     for (int v = 0; v < DESCRIBE_ROWS + 2 * REACH; v++)
-        for (int u = 0; u < WINDOW; u++)
-            samples[v][u] = sample_at(&image, clamp_int(x + u - REACH, 0, image.width - 1),
-                                      clamp_int(top + v - REACH, 0, image.height - 1));
+        load_samples<Pair>(image, x, top + v - REACH, samples[v]);
 #pragma unroll
     for (int v = 0; v < DESCRIBE_ROWS; v++) {
-        if (top + v >= image.height) return;
-        const int *around[WINDOW];
-        for (int i = 0; i < WINDOW; i++) around[i] = &samples[v + i][REACH];
-        const int at = (top + v) * work.plane_pitch + x;
-        eye.census[at] = census_of(around);
-        eye.slope[at] = slope_of(tone, around);
-        eye.grey[at] = grey_of(tone, around[REACH][0]);
+        uint32_t census = 0;
+        uint32_t slope = 0;
+        uint32_t grey = 0;
+#pragma unroll
+        for (int u = QUAD - 1; u >= 0; u--) {
+            const int *around[WINDOW];
+            for (int i = 0; i < WINDOW; i++) around[i] = &samples[v + i][REACH + u];
+            census = with_census(census, around);
+            slope = slope * 256 + slope_of(tone, around);
+            grey = grey * 256 + grey_of(tone, around[REACH][0]);
+        }
+        if (top + v >= image.height) continue;
+        const int at = ((top + v) * work.plane_pitch + x) / QUAD;
+        reinterpret_cast<uint32_t *>(eye.census)[at] = census;
+        reinterpret_cast<uint32_t *>(eye.slope)[at] = slope;
+        reinterpret_cast<uint32_t *>(eye.grey)[at] = grey;
     }
 }
 
-/* survey_cells: each cell's look and jump penalties. One thread per cell, a row to blockIdx.y. */
-static __global__ void survey_cells(const Workspace work)
+/* survey_cells: each cell's look and jump penalties.
+ *   grid     x: 128 columns of cells; y: 4 rows
+ *   lane     one column. It stores last, so that its cells can share the pixels that they load */
+enum { SURVEY_ROWS = 4 };
+
+template <int STEP> static __global__ void survey_cells(const Workspace work)
 {
     const int column = blockIdx.x * THREADS + threadIdx.x;
-    if (column < work.padded_columns) survey_cell(&work, column, blockIdx.y);
+    const int top = blockIdx.y * SURVEY_ROWS;
+    if (column >= work.padded_columns) return;
+    Survey surveys[SURVEY_ROWS];
+    int grey_above = cell_grey(&work, 0, column * STEP, max(top - 1, 0) * STEP);
+#pragma unroll
+    for (int i = 0; i < SURVEY_ROWS; i++) {
+        surveys[i] = survey_cell(&work, STEP, column, top + i, grey_above);
+        grey_above = surveys[i].look.grey;
+    }
+    for (int i = 0; i < SURVEY_ROWS; i++) store_survey(&work, column, top + i, surveys[i]);
 }
 
 /* match_cells: the cost volume.
@@ -81,6 +122,7 @@ static __global__ void survey_cells(const Workspace work)
  *   barrier  one: threads read cells that others have staged */
 enum {
     CHUNK = 16,
+    MATCH_BLOCKS = 5, /* to an SM, which bounds the registers */
     SPAN_CHUNKS = 16,
     SPAN = SPAN_CHUNKS * CHUNK,
     MAX_RIGHT_CHUNKS = SPAN_CHUNKS + MAX_DISPARITIES / CHUNK,
@@ -94,7 +136,7 @@ struct alignas(8) Description {
 
 struct alignas(16) LeftCell {
     Description description;
-    uint32_t keep; /* masks four costs after they are halved together; 0 if it is not usable */
+    uint32_t keep; /* masks four costs after they are shifted together; 0 if it is not usable */
 };
 
 /* 144 bytes, which also spreads neighbouring chunks over the banks. */
@@ -103,21 +145,62 @@ struct alignas(16) RightChunk {
     uint32_t usable; /* a bit for each */
 };
 
-static __device__ Description describe_cell(const Workspace &work, int eye, int x, int y)
+/* The bytes at x .. x + 3 and at x + 1 .. x + 4 of a plane's row; 0 beyond its ends. */
+static __device__ uint2 load_overlapping(const Workspace &work, const uint8_t *plane, int x, int y)
 {
-    return {cell_bytes(&work, work.eyes[eye].census, x, y),
-            cell_bytes(&work, work.eyes[eye].slope, x, y)};
+    const uint32_t *row = reinterpret_cast<const uint32_t *>(plane + y * work.plane_pitch);
+    uint32_t words[2];
+    for (int i = 0; i < 2; i++) {
+        const int at = (x >> 2) + i;
+        words[i] = at >= 0 && at < work.plane_pitch / QUAD ? row[at] : 0;
+    }
+    const int shift = (x & 3) * 8;
+    return make_uint2(__funnelshift_r(words[0], words[1], shift),
+                      __funnelshift_rc(words[0], words[1], shift + 8));
 }
 
+/* What cell_bytes() gives for x .. x + 3, wherever those cells are usable. */
+static __device__ uint4 four_cells(const Workspace &work, const uint8_t *plane, int x, int y)
+{
+    const int last_row = work.settings.height - 1;
+    const uint2 top = load_overlapping(work, plane, x, min(y, last_row));
+    const uint2 bottom = load_overlapping(work, plane, x, min(y + 1, last_row));
+    return make_uint4(__byte_perm(top.x, bottom.x, 0x5410), __byte_perm(top.y, bottom.y, 0x5410),
+                      __byte_perm(top.x, bottom.x, 0x7632), __byte_perm(top.y, bottom.y, 0x7632));
+}
+
+/* A thread stages four cells, and four threads put their usable bits together. */
 static __device__ void stage_right(const Workspace &work, int first_x, int row, RightChunk *chunks)
 {
-    for (int i = threadIdx.x; i < round_up(SPAN + work.levels, LANES); i += THREADS) {
-        const int x = first_x + i;
-        const uint32_t usable =
-            __ballot_sync(ALL_LANES, row < work.rows && right_is_usable(&work, x, row));
-        chunks[i / CHUNK].cells[i % CHUNK] =
-            describe_cell(work, 1, max(x, 0), row * work.settings.step);
-        if (i % CHUNK == 0) chunks[i / CHUNK].usable = usable >> i % LANES & 0xffff;
+    const int y = row * work.settings.step;
+    for (int i = threadIdx.x * QUAD; i < round_up(SPAN + work.levels, LANES * QUAD);
+         i += THREADS * QUAD) {
+        const uint4 census = four_cells(work, work.eyes[1].census, first_x + i, y);
+        const uint4 slopes = four_cells(work, work.eyes[1].slope, first_x + i, y);
+        Description *cells = &chunks[i / CHUNK].cells[i % CHUNK];
+        cells[0] = {census.x, slopes.x};
+        cells[1] = {census.y, slopes.y};
+        cells[2] = {census.z, slopes.z};
+        cells[3] = {census.w, slopes.w};
+        const uint32_t seen =
+            load_overlapping(work, work.right_usable, first_x + i, row).x & 0x01010101 * RIGHT_SEEN;
+        uint32_t usable = seen * 0x01020408 >> 24 << i % CHUNK; /* a bit from each byte */
+        usable |= __shfl_xor_sync(ALL_LANES, usable, 1);
+        usable |= __shfl_xor_sync(ALL_LANES, usable, 2);
+        if (i % CHUNK == 0) chunks[i / CHUNK].usable = usable;
+    }
+}
+
+template <int STEP>
+static __device__ void stage_left(const Workspace &work, int first_x, int row, int count,
+                                  LeftCell *cells)
+{
+    const uint8_t *usable = work.left_usable + cell_index(&work, first_x / STEP, row);
+    for (int i = threadIdx.x; i < count; i += THREADS) {
+        const int x = first_x + i * STEP;
+        cells[i] = {{cell_bytes(&work, work.eyes[0].census, x, row * STEP),
+                     cell_bytes(&work, work.eyes[0].slope, x, row * STEP)},
+                    usable[i] * 0x01010101U * (0xff >> cost_shift(STEP))};
     }
 }
 
@@ -128,6 +211,7 @@ static __device__ constexpr int level_at(int word, int byte)
 }
 
 /* `window[-l]` is the right cell of level l, and bit l of `usable` says whether it is. */
+template <int STEP>
 static __device__ __forceinline__ uint4 block_costs(const LeftCell &left, const Description *window,
                                                     uint32_t usable)
 {
@@ -142,22 +226,23 @@ static __device__ __forceinline__ uint4 block_costs(const LeftCell &left, const 
             bits = bits * 256 + __popc(left.description.census ^ right.census);
             slopes = slopes * 256 + __vsadu4(left.description.slopes, right.slopes);
         }
-        words[word] = (bits * CENSUS_WEIGHT + slopes) >> 1 & left.keep;
+        words[word] = bits * CENSUS_WEIGHT + slopes;
     }
-    if (usable != 0xffff && left.keep) {
+    if (usable != 0xffff) {
 #pragma unroll
         for (int word = 0; word < 4; word++) {
-            uint32_t outside = 0;
-            for (int byte = 0; byte < 4; byte++)
-                outside |= (~usable >> level_at(word, byte) & 1) << 8 * byte;
+            /* Bits 0, 1, 8 and 9 of `missing` go to the foot of the word's four bytes. */
+            const uint32_t missing = ~usable >> 2 * word;
+            const uint32_t outside = __byte_perm(missing, missing >> 1, 0x5140) & 0x01010101;
             words[word] = (words[word] & ~(outside * 0xff)) | outside * OUTSIDE_COST;
         }
     }
+    for (uint32_t &word : words) word = word >> cost_shift(STEP) & left.keep;
     return make_uint4(words[0], words[1], words[2], words[3]);
 }
 
 template <int STEP>
-static __global__ void __launch_bounds__(THREADS) match_cells(const Workspace work)
+static __global__ void __launch_bounds__(THREADS, MATCH_BLOCKS) match_cells(const Workspace work)
 {
     __shared__ LeftCell left[SPAN / STEP];
     __shared__ RightChunk right[MAX_RIGHT_CHUNKS];
@@ -167,9 +252,7 @@ static __global__ void __launch_bounds__(THREADS) match_cells(const Workspace wo
     const int cells = min(SPAN / STEP, work.padded_columns - first_x / STEP);
     const int blocks = work.levels / LEVEL_BLOCK;
 
-    for (int i = threadIdx.x; i < cells; i += THREADS)
-        left[i] = {describe_cell(work, 0, first_x + i * STEP, row * STEP),
-                   work.left_usable[first_cell + i] ? 0x7f7f7f7fU : 0};
+    stage_left<STEP>(work, first_x, row, cells, left);
     stage_right(work, first_x - work.settings.min_disparity - work.levels, row, right);
     __syncthreads();
 
@@ -187,15 +270,19 @@ static __global__ void __launch_bounds__(THREADS) match_cells(const Workspace wo
                      static_cast<size_t>(first_cell + cell) * blocks + block;
 #pragma unroll
         for (int i = 0; i < CHUNK; i += STEP, out += blocks)
-            *out = block_costs(left[cell + i / STEP], &window[CHUNK + i],
-                               usable_mirrored >> (CHUNK - 1 - i) & 0xffff);
+            *out = block_costs<STEP>(left[cell + i / STEP], &window[CHUNK + i],
+                                     usable_mirrored >> (CHUNK - 1 - i) & 0xffff);
     }
 }
 
 static auto describe_kernel(const StereoSettings &settings)
 {
-    return settings.format == SACCADE_GREY8 ? describe_pixels<SACCADE_GREY8>
-                                            : describe_pixels<SACCADE_GREY16>;
+    return settings.format == SACCADE_GREY8 ? describe_pixels<uint16_t> : describe_pixels<uint32_t>;
+}
+
+static auto survey_kernel(const StereoSettings &settings)
+{
+    return settings.step == 1 ? survey_cells<1> : survey_cells<2>;
 }
 
 static auto match_kernel(const StereoSettings &settings)
@@ -207,19 +294,22 @@ bool stereo_prepare_costs_cuda(const Stereo *stereo, Error *err)
 {
     const StereoSettings &settings = stereo->work.settings;
     return load_kernel(measure_tone, 0, err) && load_kernel(describe_kernel(settings), 0, err) &&
-           load_kernel(survey_cells, 0, err) && load_kernel(match_kernel(settings), 0, err);
+           load_kernel(survey_kernel(settings), 0, err) &&
+           load_kernel(match_kernel(settings), 0, err);
 }
 
 bool stereo_costs_cuda(const Stereo *stereo, const Image *left, const Image *right, Error *err)
 {
     const Workspace &work = stereo->work;
     const cudaStream_t stream = native(stereo->stream);
-    const dim3 pixels(divide_up(left->width, THREADS), divide_up(left->height, DESCRIBE_ROWS), 2);
-    const dim3 cells(divide_up(work.padded_columns, THREADS), work.padded_rows);
+    const dim3 pixels(divide_up(left->width, LANES * QUAD),
+                      divide_up(left->height, DESCRIBE_WARPS * DESCRIBE_ROWS), 2);
+    const dim3 cells(divide_up(work.padded_columns, THREADS), work.padded_rows / SURVEY_ROWS);
     const dim3 spans(divide_up(work.padded_columns * work.settings.step, SPAN), work.padded_rows);
     measure_tone<<<divide_up(work.rows, TONE_ROW_STEP), THREADS, 0, stream>>>(work, *left);
-    describe_kernel(work.settings)<<<pixels, THREADS, 0, stream>>>(work, *left, *right);
-    survey_cells<<<cells, THREADS, 0, stream>>>(work);
+    describe_kernel(work.settings)<<<pixels, dim3(LANES, DESCRIBE_WARPS), 0, stream>>>(work, *left,
+                                                                                       *right);
+    survey_kernel(work.settings)<<<cells, THREADS, 0, stream>>>(work);
     match_kernel(work.settings)<<<spans, THREADS, 0, stream>>>(work);
     return launched("stereo's costs", err);
 }

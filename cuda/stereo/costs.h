@@ -1,10 +1,12 @@
 /* Step 1: the cost of matching a left cell with the 2x2 right pixels d to its left.
  *
- *     cost = sum over the four pixels of (4 * differing census bits + |difference of slopes|) / 2
+ *     cost = sum over the four pixels of (4 * differing census bits + |difference of slopes|),
+ *            shifted down by cost_shift()
  *
  * The census (Zabih and Woodfill, 1994) has a bit for each of the eight neighbours two pixels away,
  * so the four pixels' bits cover a 6x6 window without overlap, and ignore exposure. The slope is a
- * clipped horizontal Sobel response, which sharpens the minimum. Images repeat their edge pixels.
+ * compressed horizontal Sobel response, which sharpens the minimum. Images repeat their edge
+ * pixels.
  */
 #pragma once
 
@@ -14,14 +16,20 @@ enum {
     REACH = 2, /* of the census, from its pixel */
     WINDOW = 2 * REACH + 1,
     CENSUS_WEIGHT = 4,
-    MAX_SLOPE = 10,
+    FINE_SLOPES = 8, /* either way; see slope_of */
+    COARSE_SLOPES = 7,
     /* For a match outside the right picture: dearer than a true one and cheaper than a chance one,
      * so that a surface which leaves the picture keeps its disparity, and is then dropped. */
-    OUTSIDE_COST = 26,
+    OUTSIDE_COST = 76,
     MIN_TONE_SPAN = 176, /* a picture that spans fewer 8-bit greys is stretched to this many */
     TONE_ROW_STEP = 8,
-    EDGE_SOFTNESS = 3, /* see jump_penalty */
+
+    MIN_TEXTURE = 18,
+    MIN_EDGE = 12,
 };
+
+/* At a step of 1 a path meets every pixel twice, so each cost counts half as much. */
+ELEMENT_FN int cost_shift(int step) { return 3 - step; }
 
 /* Samples are taken as 16-bit, so both formats of one picture give one result. */
 ELEMENT_FN int sample_at(const Image *image, int x, int y)
@@ -70,24 +78,25 @@ ELEMENT_FN uint8_t grey_of(Tone tone, int sample)
     return (uint8_t)clamp_int(((sample - tone.black) * tone.gain) >> 16, 0, UINT8_MAX);
 }
 
-/* These two take the rows around a pixel, each pointing at its column. */
-ELEMENT_FN uint8_t census_of(const int *const rows[WINDOW])
+/* These two take the rows around a pixel, each pointing at its column. The first shifts the
+ * pixel's census into the low byte of `bits`. */
+ELEMENT_FN uint32_t with_census(uint32_t bits, const int *const rows[WINDOW])
 {
-    uint32_t bits = 0;
     for (int row = 0; row < WINDOW; row += REACH)
         for (int x = -REACH; x <= REACH; x += REACH)
             if (row != REACH || x != 0)
                 bits = bits << 1 | (uint32_t)(rows[REACH][0] - rows[row][x]) >> 31;
-    return (uint8_t)bits;
+    return bits;
 }
 
-/* 0 .. 2 * MAX_SLOPE */
+/* 0 .. 30: fine steps for faint texture, then steps eight times as large for bold texture. */
 ELEMENT_FN uint8_t slope_of(Tone tone, const int *const rows[WINDOW])
 {
     const int sobel =
         rows[1][1] - rows[1][-1] + 2 * (rows[2][1] - rows[2][-1]) + rows[3][1] - rows[3][-1];
     const int halved = (clamp_int(sobel, -INT16_MAX, INT16_MAX) * tone.gain + (1 << 16)) >> 17;
-    return (uint8_t)(clamp_int(halved, -MAX_SLOPE, MAX_SLOPE) + MAX_SLOPE);
+    return (uint8_t)(clamp_int(halved + FINE_SLOPES, 0, 2 * FINE_SLOPES) +
+                     clamp_int((halved + 4 + 8 * COARSE_SLOPES) >> 3, 0, 2 * COARSE_SLOPES));
 }
 
 /* The four bytes of a plane at the cell whose top-left pixel is (x, y). */
@@ -107,34 +116,44 @@ ELEMENT_FN int cell_grey(const Workspace *work, int eye, int x, int y)
     return sum / 4;
 }
 
-/* Depth jumps where brightness does, so P2 falls with the step in grey between two cells. */
-ELEMENT_FN uint8_t jump_penalty(const StereoSettings *settings, int grey, int other_grey)
+/* How the slope changes across a cell: an even ramp is as blank as a flat grey. */
+ELEMENT_FN int cell_texture(const Workspace *work, int x, int y)
 {
-    const int lowered =
-        settings->p2 * (EDGE_SOFTNESS + 1) / (EDGE_SOFTNESS + abs_int(grey - other_grey));
-    return (uint8_t)clamp_int(lowered, settings->p1, settings->p2);
+    const uint8_t *slope = work->eyes[0].slope;
+    int texture = 0;
+    for (int i = 0; i < 4; i++)
+        texture += abs_int(slope[plane_index(work, x + i % 2 + 1, y + i / 2)] -
+                           slope[plane_index(work, max_int(x + i % 2 - 1, 0), y + i / 2)]);
+    return texture;
 }
 
-/* Fills in a cell's look and its two jump penalties. */
-ELEMENT_FN void survey_cell(const Workspace *work, int column, int row)
+typedef struct Survey {
+    Look look;
+    uint8_t row_jump, column_jump;
+} Survey;
+
+ELEMENT_FN Survey survey_cell(const Workspace *work, int step, int column, int row, int grey_above)
 {
-    const int step = work->settings.step;
     const int x = column * step;
     const int y = row * step;
     const int grey = cell_grey(work, 0, x, y);
-    int texture = 0; /* how the slope changes: an even ramp is as blank as a flat grey */
-    for (int i = 0; i < 4; i++) {
-        const uint8_t *slope = work->eyes[0].slope;
-        texture += abs_int(slope[plane_index(work, x + i % 2 + 1, y + i / 2)] -
-                           slope[plane_index(work, max_int(x + i % 2 - 1, 0), y + i / 2)]);
-    }
-    const int cell = cell_index(work, column, row);
-    const Look look = {(uint8_t)grey, (uint8_t)texture};
-    work->looks[cell] = look;
-    work->row_jumps[cell] =
-        jump_penalty(&work->settings, grey, cell_grey(work, 0, max_int(x - step, 0), y));
-    work->column_jumps[column * work->padded_rows + row] =
-        jump_penalty(&work->settings, grey, cell_grey(work, 0, x, max_int(y - step, 0)));
+    const int to_neighbour = abs_int(grey - cell_grey(work, 0, max_int(x - step, 0), y));
+    const int contrast = abs_int(grey - cell_grey(work, 0, max_int(x - 2, 0), y));
+    const int texture = cell_texture(work, x, y);
+    const bool flat = texture == 0 && cell_bytes(work, work->eyes[0].census, x, y) == 0;
+    const bool usable = work->left_usable[cell_index(work, column, row)];
+    const Survey survey = {
+        {(uint8_t)grey, flat, usable && texture >= MIN_TEXTURE, usable && contrast >= MIN_EDGE},
+        work->jump_penalties[to_neighbour],
+        work->jump_penalties[abs_int(grey - grey_above)]};
+    return survey;
+}
+
+ELEMENT_FN void store_survey(const Workspace *work, int column, int row, Survey survey)
+{
+    work->looks[cell_index(work, column, row)] = survey.look;
+    work->row_jumps[cell_index(work, column, row)] = survey.row_jump;
+    work->column_jumps[column_jump_index(work, column, row)] = survey.column_jump;
 }
 
 /* Where in its cell's bytes a level's cost lies. Within a block the order is 0 1 8 9, 2 3 10 11...

@@ -30,7 +30,7 @@ ELEMENT_FN void describe_row(Tone tone, int *const rows[WINDOW], int count,
     for (int i = 0; i < count; i++) {
         const int *const around[WINDOW] = {rows[0] + i, rows[1] + i, rows[2] + i, rows[3] + i,
                                            rows[4] + i};
-        census[i] = census_of(around);
+        census[i] = (uint8_t)with_census(0, around);
         slope[i] = slope_of(tone, around);
         grey[i] = grey_of(tone, around[REACH][0]);
     }
@@ -68,7 +68,7 @@ static void fill_mirror(const Workspace work, int row, int last_x, int count,
             mirror->census[v][i] = work.eyes[1].census[at];
             mirror->slope[v][i] = work.eyes[1].slope[at];
         }
-        mirror->usable[i] = right_is_usable(&work, last_x - i, row) ? UINT8_MAX : 0;
+        mirror->usable[i] = right_use(&work, last_x - i, row) ? UINT8_MAX : 0;
     }
 }
 
@@ -88,7 +88,7 @@ ELEMENT_FN uint8_t distance(uint8_t a, uint8_t b)
 
 /* `at` is the mirror's entry for the cell's left column at level 0. */
 ELEMENT_FN void match_cell(uint32_t census, uint32_t slopes, const Mirror *restrict mirror,
-                           ptrdiff_t at, int levels, uint8_t *restrict costs)
+                           ptrdiff_t at, int levels, int step, uint8_t *restrict costs)
 {
     for (ptrdiff_t level = 0; level < levels; level++) {
         uint8_t total = 0;
@@ -103,13 +103,12 @@ ELEMENT_FN void match_cell(uint32_t census, uint32_t slopes, const Mirror *restr
             total += (uint8_t)((nibbles & 15) + (nibbles >> 4)) * CENSUS_WEIGHT;
         }
         const uint8_t usable = mirror->usable[at + level];
-        costs[level] = (uint8_t)((total >> 1 & usable) | (OUTSIDE_COST & ~usable));
+        costs[level] = (uint8_t)((total & usable) | (OUTSIDE_COST & ~usable)) >> cost_shift(step);
     }
 }
 
-VECTORISED static void match_strip(const Workspace work, int row, int first_x)
+ELEMENT_FN void match_strip(const Workspace work, int row, int first_x, int step)
 {
-    const int step = work.settings.step;
     const int end_x = min_int(first_x + STRIP, work.settings.width);
     Mirror mirror;
     fill_mirror(work, row, end_x - work.settings.min_disparity, end_x - first_x + work.levels,
@@ -117,14 +116,25 @@ VECTORISED static void match_strip(const Workspace work, int row, int first_x)
     for (int x = first_x, column = first_x / step; x < end_x; x += step, column++) {
         const int cell = cell_index(&work, column, row);
         uint8_t *costs = work.costs + (size_t)cell * (size_t)work.levels;
-        survey_cell(&work, column, row);
+        const int grey_above = row > 0 ? work.looks[cell - work.padded_columns].grey : 0;
+        store_survey(&work, column, row, survey_cell(&work, step, column, row, grey_above));
         if (work.left_usable[cell])
             match_cell(cell_bytes(&work, work.eyes[0].census, x, row * step),
                        cell_bytes(&work, work.eyes[0].slope, x, row * step), &mirror, end_x - x,
-                       work.levels, costs);
+                       work.levels, step, costs);
         else
             memset(costs, 0, (size_t)work.levels);
     }
+}
+
+/* A constant step lets the shift stay in bytes. */
+VECTORISED static void match_row(const Workspace *work, int row)
+{
+    for (int x = 0; x < work->settings.width; x += STRIP)
+        if (work->settings.step == 1)
+            match_strip(*work, row, x, 1);
+        else
+            match_strip(*work, row, x, 2);
 }
 
 void stereo_costs_cpu(const Workspace *work, const Image *left, const Image *right)
@@ -134,6 +144,5 @@ void stereo_costs_cpu(const Workspace *work, const Image *left, const Image *rig
         describe_strip(work, left, work->eyes[0], x);
         describe_strip(work, right, work->eyes[1], x);
     }
-    for (int row = 0; row < work->rows; row++)
-        for (int x = 0; x < left->width; x += STRIP) match_strip(*work, row, x);
+    for (int row = 0; row < work->rows; row++) match_row(work, row);
 }

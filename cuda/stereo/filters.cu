@@ -1,14 +1,14 @@
 /* The filters on the GPU; filters.h has the rules. Each kernel moves 10 to 20 bytes a cell.
  *
  * All but the first have one map:
- *   grid     one block per tile of 32x16 cells
+ *   grid     one block per tile of 32x16 cells, or per strip of 32x4 where warps take uneven times
  *   warp     one row of the tile; a "run" is a stretch of it whose cells are in the same patch
  *   lane     one cell
  *
  * Patches are found by union-find, as in Jaiganesh and Burtscher's ECL-CC (2018). A parent always
  * has a lower index than its child. The trees' shapes vary from run to run, but the patches do not.
  */
-#include "cuda/launch.cuh"
+#include "cuda/features/warp.cuh"
 #include "cuda/stereo/filters.h"
 #include "cuda/stereo/steps.h"
 
@@ -24,6 +24,7 @@ static __global__ void verify_rows(const Workspace work)
 {
     extern __shared__ uint32_t claims[];
     const int row = blockIdx.x;
+    if (row == 0 && threadIdx.x == 0) *work.frame_tally = {}; /* for the next kernel to add to */
     for (int x = threadIdx.x; x < work.settings.width; x += ROW_THREADS) claims[x] = UINT32_MAX;
     __syncthreads();
     for (int column = threadIdx.x; column < work.columns; column += ROW_THREADS) {
@@ -38,34 +39,28 @@ static __global__ void verify_rows(const Workspace work)
 }
 
 struct Place {
-    int column, row, cell;
+    int column, row, cell, tile;
     bool inside;
 };
 
 static __device__ Place find_place(const Workspace &work)
 {
     const int column = blockIdx.x * TILE_COLUMNS + threadIdx.x;
-    const int row = blockIdx.y * TILE_ROWS + threadIdx.y;
-    return {column, row, cell_index(&work, column, row), column < work.columns && row < work.rows};
+    const int row = blockIdx.y * blockDim.y + threadIdx.y;
+    const int tile = row / TILE_ROWS * work.tile_columns + blockIdx.x;
+    return {column, row, cell_index(&work, column, row), tile,
+            column < work.columns && row < work.rows};
 }
 
-/* Each lane gets the sum over itself and the lanes before it. */
-static __device__ int running_sum(int value)
+/* The tallies of a region's tiles fit an int. */
+static __device__ Tally warp_total(Tally tally)
 {
-    for (int distance = 1; distance < LANES; distance *= 2) {
-        const int before = __shfl_up_sync(ALL_LANES, value, distance);
-        if (static_cast<int>(threadIdx.x) >= distance) value += before;
-    }
-    return value;
+    return {warp_sum(static_cast<int>(tally.edges)), warp_sum(static_cast<int>(tally.confidence))};
 }
 
-static __device__ TileTally warp_total(TileTally tally)
+static __device__ void add_atomically(int64_t *total, int64_t value)
 {
-    for (int distance = 1; distance < LANES; distance *= 2) {
-        tally.cells += __shfl_xor_sync(ALL_LANES, tally.cells, distance);
-        tally.confidence += __shfl_xor_sync(ALL_LANES, tally.confidence, distance);
-    }
-    return tally;
+    atomicAdd(reinterpret_cast<unsigned long long *>(total), value);
 }
 
 /* A bit for each lane that starts a run. An unknown cell is a run of its own. */
@@ -84,7 +79,7 @@ static __device__ int first_lane_of_run(uint32_t starts)
  *   barrier  one: the first warp adds up all the warps' tallies */
 static __global__ void smooth_tiles(const Workspace work)
 {
-    __shared__ TileTally row_tallies[TILE_ROWS];
+    __shared__ Tally row_tallies[TILE_ROWS];
     const Place at = find_place(work);
     const Estimate estimate =
         at.inside ? smooth_cell(&work, at.column, at.row) : Estimate{NO_DISPARITY, 0, 0};
@@ -94,14 +89,16 @@ static __global__ void smooth_tiles(const Workspace work)
         work.parents[at.cell] = at.cell - threadIdx.x + first_lane;
         work.evidence[at.cell] = 0;
     }
-    const int textured = at.inside && is_textured(&work, at.cell);
-    const TileTally of_row = warp_total({textured, textured * estimate.confidence});
+    const int on_edge = at.inside && work.looks[at.cell].on_edge;
+    const Tally of_row = warp_total({on_edge, on_edge ? estimate.confidence : 0});
     if (threadIdx.x == 0) row_tallies[threadIdx.y] = of_row;
     __syncthreads();
     if (threadIdx.y != 0) return;
-    const TileTally of_tile =
-        warp_total(threadIdx.x < TILE_ROWS ? row_tallies[threadIdx.x] : TileTally{});
-    if (threadIdx.x == 0) work.tallies[blockIdx.y * work.tile_columns + blockIdx.x] = of_tile;
+    const Tally of_tile = warp_total(threadIdx.x < TILE_ROWS ? row_tallies[threadIdx.x] : Tally{});
+    if (threadIdx.x != 0) return;
+    work.tile_tallies[at.tile] = of_tile;
+    add_atomically(&work.frame_tally->edges, of_tile.edges);
+    add_atomically(&work.frame_tally->confidence, of_tile.confidence);
 }
 
 /* Shortens the way as it goes. Others do so too, but whatever they write is also an ancestor. */
@@ -126,10 +123,21 @@ static __device__ void unite(int *parents, int a, int b)
     }
 }
 
-/* join_runs: unites each run with those above it, and with the tile to its left. */
+static __device__ void find_chance_margin(const Workspace &work, const Place &at)
+{
+    Tally region = {};
+    for (int i = threadIdx.x; i < REGION_TILES; i += LANES)
+        add_region_tile(&work, blockIdx.x, at.row / TILE_ROWS, i, &region);
+    region = warp_total(region);
+    if (threadIdx.x == 0) work.chance_margins[at.tile] = chance_margin(region, *work.frame_tally);
+}
+
+/* join_runs: unites each run with those above it, and with the tile to its left. The top row of a
+ * tile also prepares for the next kernel. */
 static __global__ void join_runs(const Workspace work)
 {
     const Place at = find_place(work);
+    if (at.row % TILE_ROWS == 0) find_chance_margin(work, at);
     if (!at.inside) return;
     const auto disparity_at = [&](int u, int v) -> int {
         if (at.column + u < 0 || at.row + v < 0) return NO_DISPARITY;
@@ -147,29 +155,19 @@ static __global__ void join_runs(const Workspace work)
     if (threadIdx.x == 0 && same_patch(own, left)) unite(work.parents, at.cell, at.cell - 1);
 }
 
-/* weigh_patches: the last lane of each run adds the run's evidence to its root.
- *   barrier  one: the first warp works out the tile's chance margin for all */
+/* weigh_patches: the last lane of each run adds the run's evidence to its root. */
 static __global__ void weigh_patches(const Workspace work)
 {
-    __shared__ int chance;
-    if (threadIdx.y == 0) {
-        TileTally region = {};
-        for (int i = threadIdx.x; i < REGION_TILES; i += LANES)
-            add_region_tile(&work, blockIdx.x, blockIdx.y, i, &region);
-        region = warp_total(region);
-        if (threadIdx.x == 0) chance = chance_margin(region);
-    }
-    __syncthreads();
     const Place at = find_place(work);
     const int disparity = at.inside ? work.estimates[at.cell].disparity : NO_DISPARITY;
+    const int own = at.inside ? cell_evidence(&work, at.cell, work.chance_margins[at.tile]) : 0;
     const uint32_t starts = run_starts(disparity);
-    const int own = at.inside ? cell_evidence(&work, at.cell, chance) : 0;
-    const int so_far = running_sum(own);
-    const int before_run = __shfl_sync(ALL_LANES, so_far - own, first_lane_of_run(starts));
     const bool ends_run = threadIdx.x == LANES - 1 || (starts >> threadIdx.x & 2);
-    if (!ends_run || disparity == NO_DISPARITY) return;
-    int64_t *total = &work.evidence[find_root(work.parents, at.cell)];
-    atomicAdd(reinterpret_cast<unsigned long long *>(total), int64_t{so_far - before_run});
+    const int root = ends_run && disparity != NO_DISPARITY ? find_root(work.parents, at.cell) : -1;
+
+    const int so_far = static_cast<int>(warp_running_sum(own, threadIdx.x));
+    const int before_run = __shfl_sync(ALL_LANES, so_far - own, first_lane_of_run(starts));
+    if (root >= 0) add_atomically(&work.evidence[root], so_far - before_run);
 }
 
 /* drop_patches: each cell looks up its patch's evidence. */
@@ -198,9 +196,11 @@ bool stereo_filters_cuda(const Stereo *stereo, Error *err)
     verify_rows<<<work.rows, ROW_THREADS, work.settings.width * sizeof(uint32_t), stream>>>(work);
     smooth_tiles<<<tiles, tile, 0, stream>>>(work);
     if (work.settings.speckle_filter) {
-        join_runs<<<tiles, tile, 0, stream>>>(work);
-        weigh_patches<<<tiles, tile, 0, stream>>>(work);
-        drop_patches<<<tiles, tile, 0, stream>>>(work);
+        const dim3 strip(TILE_COLUMNS, 4);
+        const dim3 strips(work.tile_columns, divide_up(work.rows, strip.y));
+        join_runs<<<strips, strip, 0, stream>>>(work);
+        weigh_patches<<<strips, strip, 0, stream>>>(work);
+        drop_patches<<<strips, strip, 0, stream>>>(work);
     }
     return launched("stereo's filters", err);
 }

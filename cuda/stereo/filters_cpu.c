@@ -19,17 +19,20 @@ static void verify_row(const Workspace work, int row)
 
 static void smooth_and_tally(const Workspace work)
 {
-    memset(work.tallies, 0, sizeof *work.tallies * (size_t)(work.tile_columns * work.tile_rows));
-    for (int row = 0; row < work.rows; row++)
+    const int tiles = work.tile_columns * work.tile_rows;
+    memset(work.tile_tallies, 0, sizeof(Tally) * (size_t)tiles);
+    for (int row = 0; row < work.rows; row++) {
+        Tally *tallies = work.tile_tallies + (ptrdiff_t)(row / TILE_ROWS) * work.tile_columns;
         for (int column = 0; column < work.columns; column++) {
             const int cell = cell_index(&work, column, row);
-            const int textured = is_textured(&work, cell);
-            TileTally *tally =
-                &work.tallies[row / TILE_ROWS * work.tile_columns + column / TILE_COLUMNS];
             work.estimates[cell] = smooth_cell(&work, column, row);
-            tally->cells += textured;
-            tally->confidence += textured * work.estimates[cell].confidence;
+            const int64_t on_edge = work.looks[cell].on_edge;
+            add_tally(&tallies[column / TILE_COLUMNS],
+                      (Tally){on_edge, on_edge * work.estimates[cell].confidence});
         }
+    }
+    *work.frame_tally = (Tally){0};
+    for (int tile = 0; tile < tiles; tile++) add_tally(work.frame_tally, work.tile_tallies[tile]);
 }
 
 static int find_root(int *parents, int cell)
@@ -59,9 +62,9 @@ static void join_patches(const Workspace *work)
 
 static void weigh_tile(const Workspace *work, int tile_column, int tile_row)
 {
-    TileTally region = {0, 0};
+    Tally region = {0, 0};
     for (int i = 0; i < REGION_TILES; i++) add_region_tile(work, tile_column, tile_row, i, &region);
-    const int chance = chance_margin(region);
+    const int chance = chance_margin(region, *work->frame_tally);
     const int end_row = min_int((tile_row + 1) * TILE_ROWS, work->rows);
     const int end_column = min_int((tile_column + 1) * TILE_COLUMNS, work->columns);
     for (int row = tile_row * TILE_ROWS; row < end_row; row++)

@@ -17,15 +17,13 @@
 
 #include <cuda_fp16.h>
 
-enum { PAIRS = LEVEL_BLOCK / 2 };
+enum { PAIRS = LEVEL_BLOCK / 2, MIN_TEAM = 4 };
 
 struct Levels {
     uint32_t pairs[PAIRS];
 };
 
 #define LEVELS_FN static __device__ __forceinline__
-
-LEVELS_FN uint32_t in_both_halves(uint32_t value) { return value * 0x10001; }
 
 /* Integers below 0x7c00 are in the same order when read as half-precision floats, and an Orin has
  * a two-way minimum for those but not for integers. */
@@ -80,8 +78,9 @@ template <int TEAM> LEVELS_FN uint32_t least_in_team(uint32_t value)
     return value;
 }
 
-/* The formula of paths.h, with each penalty in both halves. All 32 lanes must call it. */
-template <int TEAM> LEVELS_FN Levels message_from(const Levels &totals, uint32_t p1, uint32_t p2)
+/* The formula of paths.h, with m and each penalty in both halves. All 32 lanes must call it. */
+template <int TEAM>
+LEVELS_FN Levels message_from(const Levels &totals, uint32_t least, uint32_t p1, uint32_t p2)
 {
     enum { BEYOND = 0x400 }; /* marks the levels past the two ends, which must never be least */
     const int member = threadIdx.x % TEAM;
@@ -90,7 +89,6 @@ template <int TEAM> LEVELS_FN Levels message_from(const Levels &totals, uint32_t
     const uint32_t upper = __shfl_down_sync(ALL_LANES, own[0], 1);
     const uint32_t before = straddle(lower, own[PAIRS - 1]) | (member == 0 ? BEYOND : 0);
     const uint32_t after = straddle(own[0], upper) | (member == TEAM - 1 ? BEYOND << 16 : 0);
-    const uint32_t least = least_in_team<TEAM>(least_in_lane(totals));
 
     Levels message;
     for (int i = 0; i < PAIRS; i++) {
@@ -99,4 +97,9 @@ template <int TEAM> LEVELS_FN Levels message_from(const Levels &totals, uint32_t
         message.pairs[i] = min_pair(min_pair(own[i], beside + p1), least + p2) - least;
     }
     return message;
+}
+
+template <int TEAM> LEVELS_FN uint32_t least_of(const Levels &levels)
+{
+    return least_in_team<TEAM>(least_in_lane(levels));
 }

@@ -1,239 +1,257 @@
 /* The paths on the GPU; paths.h has the formula, and levels.cuh the registers' layout.
  *
  * sweep_lines: both paths of every row, or both paths of every column and then the winners.
- *   grid     one warp per block
- *   warp     32 / TEAM lines side by side: 4 lines for 128 levels
- *   team     one line, cell after cell; each member holds 16 levels
+ *   grid     one block per 32 / TEAM lines side by side: 4 lines for 128 levels
+ *   block    two warps, one for each half of those lines. The second sees its half mirrored
+ *   team     one half of one line, cell after cell; each member holds 16 levels
  *
- * Storing a path's messages would cost a volume written and read. Instead the outward walk keeps
- * only the message that enters each segment, and the walk back replays one segment at a time:
+ * Each warp walks in from its end, the two swap paths in the middle, and each walks back. Storing
+ * the inward messages would cost a volume written and read. So only the one that enters each
+ * segment of four cells is kept, and the walk back replays the rest:
  *
- *     outward   |*--->---|*--->---|*--->---|        * is stored
- *     back                        |*--->---|        replayed into registers
- *                                 |---<----|        added to those, and handed on
- *                        |*--->---|
- *                        |---<----|
+ *     inward   |*--->---|*--->---|---<---*|---<---*|        * is stored
+ *     back              |*--->---|---<---*|                 replayed into registers
+ *                       |---<----|---->---|                 added to those, and handed on
+ *              |*--->---|                 |---<---*|
+ *              |---<----|                 |---->---|
  *
- *   bytes    per cell and level, rows: 2 in and 1 out; columns: 3 in; each also 2 / SEGMENT for *
- *   barrier  none for the paths, since a lane reads back only what it stored itself */
-#include "cuda/stereo/levels.cuh"
+ *   memory   there are too few warps for others to fill a wait, so each has its next segments
+ *            copied into shared memory while it works
+ *   bytes    per cell and level, rows: 2 in and 1 out; columns: 3 in; each also 1/2 for the *
+ *   barrier  one, for the swap; it also lets members read the notes that the first of them stored
+ */
 #include "cuda/stereo/steps.h"
+#include "cuda/stereo/winners.cuh"
+
+#include <cuda_pipeline.h>
 
 enum {
-    SEGMENT = 4,
-    MIN_TEAM = 4,
-    BATCH = MIN_TEAM, /* cells whose winners are picked together */
+    SEGMENT = BATCH,
+    HALVES = 2,
+    /* Blocks to an SM: as many as the registers allow without spilling. */
+    ROW_BLOCKS = 10,
+    COLUMN_BLOCKS = 8,
 };
-static_assert(ROW_ALIGN % SEGMENT == 0 && ROW_ALIGN % (LANES / MIN_TEAM) == 0 &&
+static_assert(ROW_ALIGN % (HALVES * SEGMENT) == 0 && ROW_ALIGN % (LANES / MIN_TEAM) == 0 &&
                   COLUMN_ALIGN % ROW_ALIGN == 0,
-              "lines are whole segments, and warps are full");
+              "half lines are whole segments, and warps are full");
 
-/* path_memory: the sum of each cell's two row messages, then the messages that enter segments. */
+/* What the replay needs besides: a byte for each of a segment's messages. */
+struct alignas(8) Notes {
+    uint32_t minima; /* the m that went into it, which spares a search across the team */
+    uint32_t jumps;  /* its P2 */
+};
+
 struct PathMemory {
-    uint4 *row_sums, *entries;
+    uint4 *row_sums; /* a volume: the sum of the two messages along the row */
+    uint4 *entries;  /* [segment][line]: the message that enters it */
+    Notes *notes;    /* [segment][line] */
+    /* What idle members read in place of any block: 255, too dear to affect the others. */
+    uint4 *dearest;
 };
 
-/* A lane's place. Offsets count blocks of 16 levels. */
-struct Line {
-    int index, segments;
-    size_t first, stride; /* of its cells in a volume */
-    size_t first_entry, entry_stride;
-    const uint8_t *jumps;
-    bool idle; /* in a team with more members than there are blocks */
+/* A lane's way through an array, from its end of the line. */
+template <typename Item> struct Cursor {
+    Item *first;
+    int stride_bytes; /* so that an address takes one multiply-add */
+
+    Cursor() = default;
+    __device__ Cursor(Item *start, int stride)
+        : first(start), stride_bytes(stride * static_cast<int>(sizeof(Item)))
+    {
+    }
+    __device__ Item &operator[](int steps) const
+    {
+        return *reinterpret_cast<Item *>(reinterpret_cast<char *>(first) +
+                                         static_cast<int64_t>(steps) * stride_bytes);
+    }
 };
 
-template <int TEAM, bool COLUMNS> LEVELS_FN Line find_line(const Workspace &work)
+struct HalfLine {
+    int segments;
+    bool mirrored;
+    bool idle; /* in a team with more members than there are blocks of levels */
+    Cursor<uint4> costs, row_sums, entries;
+    Cursor<uint32_t> jumps;
+    Cursor<Notes> notes;
+    Cursor<Match> matches;
+    uint32_t middle_jump;
+};
+
+template <int TEAM, bool COLUMNS>
+LEVELS_FN HalfLine find_half_line(const Workspace &work, const PathMemory &memory)
 {
-    const size_t blocks = work.levels / LEVEL_BLOCK;
+    const int blocks = work.levels / LEVEL_BLOCK;
     const int member = threadIdx.x % TEAM;
+    const int lines = COLUMNS ? work.padded_columns : work.padded_rows;
     const int length = COLUMNS ? work.padded_rows : work.padded_columns;
-    Line line;
-    line.index = (blockIdx.x * LANES + threadIdx.x) / TEAM;
-    line.segments = length / SEGMENT;
-    line.first = (COLUMNS ? line.index : cell_index(&work, 0, line.index)) * blocks + member;
-    line.stride = (COLUMNS ? work.padded_columns : 1) * blocks;
-    line.first_entry = line.index * blocks + member;
-    line.entry_stride = (COLUMNS ? work.padded_columns : work.padded_rows) * blocks;
-    line.jumps = (COLUMNS ? work.column_jumps : work.row_jumps) + line.index * length;
-    line.idle = member >= static_cast<int>(blocks);
+    HalfLine line;
+    const int index = (blockIdx.x * LANES + threadIdx.x) / TEAM;
+    line.segments = length / (HALVES * SEGMENT);
+    line.mirrored = threadIdx.y == 1;
+    line.idle = member >= blocks;
+
+    const int direction = line.mirrored ? -1 : 1;
+    const int end = line.mirrored ? length - 1 : 0;
+    const int cell = COLUMNS ? cell_index(&work, index, end) : cell_index(&work, end, index);
+    const int cell_stride = direction * (COLUMNS ? lines : 1);
+    const int segment = end / SEGMENT * lines + index;
+    const auto through_blocks = [&](void *array, size_t first, int stride) -> Cursor<uint4> {
+        if (line.idle) return {memory.dearest, 0};
+        return {static_cast<uint4 *>(array) + first * blocks + member, stride * blocks};
+    };
+    line.costs = through_blocks(work.costs, cell, cell_stride);
+    line.row_sums = through_blocks(memory.row_sums, cell, cell_stride);
+    line.entries = through_blocks(memory.entries, segment, direction * lines);
+    line.notes = {memory.notes + segment, direction * lines};
+    line.matches = {work.matches + cell, cell_stride};
+    uint32_t *jumps = reinterpret_cast<uint32_t *>(COLUMNS ? work.column_jumps : work.row_jumps);
+    line.jumps = {jumps + (COLUMNS ? segment : cell / SEGMENT), cell_stride};
+    line.middle_jump = line.jumps[line.segments - line.mirrored];
     return line;
 }
 
-/* An idle lane sees 255 everywhere, which is too dear to affect the others. */
-LEVELS_FN uint4 load_block(const Line &line, const uint4 *block)
-{
-    return line.idle ? make_uint4(~0U, ~0U, ~0U, ~0U) : *block;
-}
-
-struct Blocks {
-    uint4 of_cell[SEGMENT];
+/* Segments on their way in. Each lane fills and reads only its own items. */
+struct InwardSlot {
+    uint4 costs[SEGMENT][LANES];
+    uint32_t jumps[LANES];
 };
 
-LEVELS_FN Blocks load_blocks(const Line &line, const void *volume, int segment)
-{
-    const uint4 *first =
-        static_cast<const uint4 *>(volume) + line.first + segment * SEGMENT * line.stride;
-    Blocks blocks;
-    for (int i = 0; i < SEGMENT; i++) blocks.of_cell[i] = load_block(line, first + i * line.stride);
-    return blocks;
-}
-
-/* Each walk loads its next segment before it works on this one: there are too few warps for others
- * to fill the wait. */
-struct Segment {
-    Blocks costs;
-    uchar4 jumps[SEGMENT / 4];
+struct BackSlot {
+    uint4 costs[SEGMENT][LANES], row_sums[SEGMENT][LANES], entry[LANES];
+    Notes notes[LANES];
 };
 
-LEVELS_FN Segment load_segment(const Workspace &work, const Line &line, int segment)
+enum { INWARD_SLOTS = 2 }; /* its segments take less time than a load does */
+
+union Slots {
+    InwardSlot inward[INWARD_SLOTS];
+    BackSlot back;
+};
+
+template <typename Item> LEVELS_FN void fetch(Item (&of_lane)[LANES], const Item &from)
 {
-    Segment loaded;
-    loaded.costs = load_blocks(line, work.costs, segment);
-    for (int i = 0; i < SEGMENT / 4; i++)
-        loaded.jumps[i] = reinterpret_cast<const uchar4 *>(line.jumps + segment * SEGMENT)[i];
-    return loaded;
+    __pipeline_memcpy_async(&of_lane[threadIdx.x], &from, sizeof(Item));
 }
 
-/* P2 between cell i and the one before it, in both halves. */
-LEVELS_FN uint32_t jump_before(const Segment &segment, int i)
+LEVELS_FN void fetch_inward(const HalfLine &line, int segment, InwardSlot &slot)
 {
-    return __byte_perm(reinterpret_cast<const uint32_t &>(segment.jumps[i / 4]), 0,
-                       0x4040 + i % 4 * 0x0101);
+    if (segment < line.segments) {
+        for (int i = 0; i < SEGMENT; i++) fetch(slot.costs[i], line.costs[segment * SEGMENT + i]);
+        fetch(slot.jumps, line.jumps[segment]);
+    }
+    __pipeline_commit();
 }
 
+template <bool COLUMNS> LEVELS_FN void fetch_back(const HalfLine &line, int segment, BackSlot &slot)
+{
+    if (segment < 0) return;
+    for (int i = 0; i < SEGMENT; i++) {
+        fetch(slot.costs[i], line.costs[segment * SEGMENT + i]);
+        if (COLUMNS) fetch(slot.row_sums[i], line.row_sums[segment * SEGMENT + i]);
+    }
+    fetch(slot.entry, line.entries[segment]);
+    fetch(slot.notes, line.notes[segment]);
+    __pipeline_commit();
+}
+
+LEVELS_FN uint32_t byte_in_both_halves(uint32_t bytes, int which)
+{
+    return __byte_perm(bytes, 0, 0x4040 + which * 0x0101);
+}
+
+/* Returns the totals at the last cell before the middle. */
 template <int TEAM>
-LEVELS_FN void walk_outward(const Workspace &work, const Line &line, uint4 *entries)
+LEVELS_FN Levels walk_inward(const HalfLine &line, uint32_t p1, InwardSlot *slots)
 {
-    const uint32_t p1 = in_both_halves(work.settings.p1);
+    for (int i = 0; i < INWARD_SLOTS; i++) fetch_inward(line, i, slots[i]);
     Levels totals = {};
-    Segment next = load_segment(work, line, 0);
-    for (int index = 0; index < line.segments; index++) {
-        const Segment segment = next;
-        next = load_segment(work, line, min(index + 1, line.segments - 1));
+    uint32_t last_jumps = 0;
+    for (int segment = 0; segment < line.segments; segment++) {
+        InwardSlot &slot = slots[static_cast<unsigned>(segment) % INWARD_SLOTS];
+        __pipeline_wait_prior(INWARD_SLOTS - 1);
+        /* A cell holds the jump from its left or top, so the mirrored walk is one byte behind. */
+        Notes notes = {
+            0, __byte_perm(slot.jumps[threadIdx.x], last_jumps, line.mirrored ? 0x1234 : 0x3210)};
+        last_jumps = slot.jumps[threadIdx.x];
 #pragma unroll
         for (int i = 0; i < SEGMENT; i++) {
-            const Levels message = message_from<TEAM>(totals, p1, jump_before(segment, i));
-            if (i == 0 && !line.idle) entries[index * line.entry_stride] = pack(message);
-            totals = message + unpack(segment.costs.of_cell[i]);
+            const uint32_t least = least_of<TEAM>(totals);
+            const Levels message =
+                message_from<TEAM>(totals, least, p1, byte_in_both_halves(notes.jumps, i));
+            if (i == 0 && !line.idle) line.entries[segment] = pack(message);
+            notes.minima = __byte_perm(notes.minima, least, 0x4321); /* shifts it in from the top */
+            totals = message + unpack(slot.costs[i][threadIdx.x]);
         }
+        if (threadIdx.x % TEAM == 0) line.notes[segment] = notes;
+        fetch_inward(line, segment + INWARD_SLOTS, slot);
     }
+    return totals;
 }
 
-/* A batch's sums in shared memory, where a lane can pick out a level that is not known until run
- * time. A lane's 32 bytes lie in two planes, so that the lanes use different banks. */
-struct SumTable {
-    uint4 planes[BATCH][2][LANES];
-};
-
-LEVELS_FN void put_sums(SumTable &table, int cell, const Levels &sums)
+/* Adds a cell's two messages in their packed form, which takes half the registers. */
+LEVELS_FN uint4 add_bytes(uint4 a, uint4 b)
 {
-    for (int plane = 0; plane < 2; plane++) {
-        const uint32_t *pairs = sums.pairs + 4 * plane;
-        table.planes[cell][plane][threadIdx.x] = make_uint4(pairs[0], pairs[1], pairs[2], pairs[3]);
-    }
+    return make_uint4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
 }
 
-LEVELS_FN Levels get_sums(const SumTable &table, int cell)
-{
-    const uint4 low = table.planes[cell][0][threadIdx.x];
-    const uint4 high = table.planes[cell][1][threadIdx.x];
-    return {{low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}};
-}
-
-/* Returns a level's sum, and leaves NO_SUM in its place. */
-template <int TEAM> LEVELS_FN int take_sum(SumTable &table, int cell, int level, int levels)
-{
-    if (level < 0 || level >= levels) return NO_SUM;
-    const int lane = threadIdx.x / TEAM * TEAM + level / LEVEL_BLOCK;
-    uint16_t *halves = reinterpret_cast<uint16_t *>(&table.planes[cell][level / 4 % 2][lane]);
-    uint16_t &sum = halves[level % 4 * 2 + level / PAIRS % 2];
-    const int taken = sum;
-    sum = NO_SUM;
-    return taken;
-}
-
-/* The least match_key() of a cell. Within a lane, the level rides in each sum's low four bits. */
-template <int TEAM> LEVELS_FN uint32_t best_key(const Line &line, Levels sums)
-{
-    for (int i = 0; i < PAIRS; i++)
-        sums.pairs[i] = sums.pairs[i] * LEVEL_BLOCK + (i | (i + PAIRS) << 16);
-    const uint32_t own = least_in_lane(sums) >> 16;
-    const int level = threadIdx.x % TEAM * LEVEL_BLOCK + own % LEVEL_BLOCK;
-    return least_in_team<TEAM>(line.idle ? UINT32_MAX : match_key(own / LEVEL_BLOCK, level));
-}
-
-/* The team finds each cell's winner. Member i then takes that sum and its two neighbours out of
- * cell i's table, the team finds the least that remains, and member i writes the match. */
-template <int TEAM>
-LEVELS_FN void pick_winners(const Workspace &work, const Line &line, int first_row,
-                            const Levels *sums)
-{
-    __shared__ SumTable table;
-    const int member = threadIdx.x % TEAM;
-    uint32_t key = 0;
-#pragma unroll
-    for (int i = 0; i < BATCH; i++) {
-        put_sums(table, i, sums[i]);
-        const uint32_t best = best_key<TEAM>(line, sums[i]);
-        if (member == i) key = best;
-    }
-    __syncwarp(); /* a member takes from other lanes' sums */
-    int near[3] = {};
-    if (member < BATCH)
-        for (int i = 0; i < 3; i++)
-            near[i] = take_sum<TEAM>(table, member, key_level(key) + i - 1, work.levels);
-    __syncwarp(); /* and those lanes read what it left */
-    int rival = 0;
-#pragma unroll
-    for (int i = 0; i < BATCH; i++) {
-        const uint32_t own = line.idle ? UINT32_MAX : least_in_lane(get_sums(table, i));
-        const uint32_t least = least_in_team<TEAM>(own) >> 16;
-        if (member == i) rival = least;
-    }
-    if (member < BATCH)
-        work.matches[cell_index(&work, line.index, first_row + member)] =
-            match_of(&work.settings, key, near[0], near[2], rival);
-}
-
+/* `returning` is the message that enters the last cell from the other half. */
 template <int TEAM, bool COLUMNS>
-LEVELS_FN void walk_back(const Workspace &work, const Line &line, const uint4 *entries,
-                         uint4 *row_sums)
+LEVELS_FN void walk_back(const Workspace &work, const HalfLine &line, uint32_t p1, Levels returning,
+                         BackSlot &slot)
 {
-    const uint32_t p1 = in_both_halves(work.settings.p1);
-    Levels returning = {};
-    Segment next = load_segment(work, line, line.segments - 1);
-    uint4 next_entry = load_block(line, &entries[(line.segments - 1) * line.entry_stride]);
-    for (int index = line.segments - 1; index >= 0; index--) {
-        const Segment segment = next;
-        Levels sums[SEGMENT] = {unpack(next_entry)};
-        const Blocks across = COLUMNS ? load_blocks(line, row_sums, index) : Blocks{};
-        next = load_segment(work, line, max(index - 1, 0));
-        next_entry = load_block(line, &entries[max(index - 1, 0) * line.entry_stride]);
+    fetch_back<COLUMNS>(line, line.segments - 1, slot);
+    for (int segment = line.segments - 1; segment >= 0; segment--) {
+        __pipeline_wait_prior(0);
+        Levels costs[SEGMENT];
+        uint4 row_sums[SEGMENT];
+        for (int i = 0; i < SEGMENT; i++) costs[i] = unpack(slot.costs[i][threadIdx.x]);
+        for (int i = 0; COLUMNS && i < SEGMENT; i++) row_sums[i] = slot.row_sums[i][threadIdx.x];
+        const Notes notes = slot.notes[threadIdx.x];
+        uint4 packed[SEGMENT] = {slot.entry[threadIdx.x]};
+        fetch_back<COLUMNS>(line, segment - 1, slot);
+
+        Levels sums[SEGMENT] = {unpack(packed[0])};
 #pragma unroll
-        for (int i = 1; i < SEGMENT; i++)
-            sums[i] = message_from<TEAM>(sums[i - 1] + unpack(segment.costs.of_cell[i - 1]), p1,
-                                         jump_before(segment, i));
+        for (int i = 1; i < SEGMENT; i++) {
+            sums[i] =
+                message_from<TEAM>(sums[i - 1] + costs[i - 1], byte_in_both_halves(notes.minima, i),
+                                   p1, byte_in_both_halves(notes.jumps, i));
+            packed[i] = pack(sums[i]);
+        }
 #pragma unroll
         for (int i = SEGMENT - 1; i >= 0; i--) {
-            const int position = index * SEGMENT + i;
-            const Levels totals = returning + unpack(segment.costs.of_cell[i]);
+            const Levels totals = returning + costs[i];
             if (COLUMNS)
-                sums[i] = sums[i] + totals + unpack(across.of_cell[i]);
+                sums[i] = (sums[i] + costs[i]) + totals + unpack(row_sums[i]);
             else if (!line.idle)
-                row_sums[line.first + position * line.stride] = pack(sums[i] + returning);
-            returning = message_from<TEAM>(totals, p1, jump_before(segment, i));
-            if (COLUMNS && i % BATCH == 0) pick_winners<TEAM>(work, line, position, &sums[i]);
+                line.row_sums[segment * SEGMENT + i] = add_bytes(packed[i], pack(returning));
+            returning = message_from<TEAM>(totals, least_of<TEAM>(totals), p1,
+                                           byte_in_both_halves(notes.jumps, i));
+        }
+        if constexpr (COLUMNS) {
+            __shared__ SumTable tables[HALVES];
+            const Match match = pick_winners<TEAM>(work, line.idle, sums, tables[threadIdx.y]);
+            if (threadIdx.x % TEAM < BATCH)
+                line.matches[segment * SEGMENT + threadIdx.x % TEAM] = match;
         }
     }
 }
 
 template <int TEAM, bool COLUMNS>
-static __global__ void __launch_bounds__(LANES)
+static __global__ void __launch_bounds__(HALVES *LANES, COLUMNS ? COLUMN_BLOCKS : ROW_BLOCKS)
     sweep_lines(const Workspace work, const PathMemory memory)
 {
-    const Line line = find_line<TEAM, COLUMNS>(work);
-    walk_outward<TEAM>(work, line, memory.entries + line.first_entry);
-    walk_back<TEAM, COLUMNS>(work, line, memory.entries + line.first_entry, memory.row_sums);
+    __shared__ Slots slots[HALVES];
+    __shared__ uint4 swapped[HALVES][LANES];
+    const HalfLine line = find_half_line<TEAM, COLUMNS>(work, memory);
+    const uint32_t p1 = byte_in_both_halves(work.settings.p1, 0);
+    const Levels totals = walk_inward<TEAM>(line, p1, slots[threadIdx.y].inward);
+    swapped[threadIdx.y][threadIdx.x] = pack(message_from<TEAM>(
+        totals, least_of<TEAM>(totals), p1, byte_in_both_halves(line.middle_jump, 0)));
+    __syncthreads();
+    walk_back<TEAM, COLUMNS>(work, line, p1, unpack(swapped[1 - threadIdx.y][threadIdx.x]),
+                             slots[threadIdx.y].back);
 }
 
 struct Sweeps {
@@ -251,11 +269,22 @@ template <int TEAM = MIN_TEAM> static Sweeps sweeps_for(int levels)
 
 bool stereo_prepare_paths_cuda(Stereo *stereo, Error *err)
 {
+    Stream *stream = stereo->stream;
+    const size_t cells = volume_cells(&stereo->work);
+    const size_t blocks = cells * stereo->work.levels / LEVEL_BLOCK;
+    auto *memory = static_cast<PathMemory *>(stream_alloc_host(stream, sizeof(PathMemory), err));
+    if (!memory) return false;
+    stereo->path_memory = memory;
+    const size_t bytes =
+        (blocks + blocks / SEGMENT + 1) * sizeof(uint4) + cells / SEGMENT * sizeof(Notes);
+    memory->row_sums = static_cast<uint4 *>(stream_alloc(stream, bytes, err));
+    if (!memory->row_sums) return false;
+    memory->entries = memory->row_sums + blocks;
+    memory->dearest = memory->entries + blocks / SEGMENT;
+    memory->notes = reinterpret_cast<Notes *>(memory->dearest + 1);
     const Sweeps sweeps = sweeps_for(stereo->work.levels);
-    const size_t volume = volume_cells(&stereo->work) * stereo->work.levels;
-    stereo->path_memory = stream_alloc(stereo->stream, volume + volume / SEGMENT, err);
-    return stereo->path_memory && load_kernel(sweeps.rows, 0, err) &&
-           load_kernel(sweeps.columns, 0, err);
+    return stream_fill(stream, memory->dearest, UINT8_MAX, sizeof(uint4), err) &&
+           load_kernel(sweeps.rows, 0, err) && load_kernel(sweeps.columns, 0, err);
 }
 
 bool stereo_paths_cuda(const Stereo *stereo, Error *err)
@@ -263,10 +292,9 @@ bool stereo_paths_cuda(const Stereo *stereo, Error *err)
     const Workspace &work = stereo->work;
     const cudaStream_t stream = native(stereo->stream);
     const Sweeps sweeps = sweeps_for(work.levels);
-    uint4 *row_sums = static_cast<uint4 *>(stereo->path_memory);
-    const PathMemory memory = {row_sums,
-                               row_sums + volume_cells(&work) * work.levels / LEVEL_BLOCK};
-    sweeps.rows<<<work.padded_rows * sweeps.team / LANES, LANES, 0, stream>>>(work, memory);
-    sweeps.columns<<<work.padded_columns * sweeps.team / LANES, LANES, 0, stream>>>(work, memory);
+    const PathMemory &memory = *static_cast<const PathMemory *>(stereo->path_memory);
+    const dim3 block(LANES, HALVES);
+    sweeps.rows<<<work.padded_rows * sweeps.team / LANES, block, 0, stream>>>(work, memory);
+    sweeps.columns<<<work.padded_columns * sweeps.team / LANES, block, 0, stream>>>(work, memory);
     return launched("stereo's paths", err);
 }

@@ -78,19 +78,16 @@ ELEMENT_FN void advance(const Workspace *work, Front *front, int cell, uint8_t p
 }
 
 /* A path's first message is 0 whatever its P2, so the last cell of a line may borrow its own. */
-ELEMENT_FN uint8_t jump_after(const uint8_t *line_jumps, int position, int count)
-{
-    return line_jumps[min_int(position + 1, count - 1)];
-}
+ELEMENT_FN int next_in_line(int position, int count) { return min_int(position + 1, count - 1); }
 
-ELEMENT_FN const uint8_t *jumps_of_column(const Workspace *work, int column)
+ELEMENT_FN uint8_t jump_above(const Workspace *work, int column, int row)
 {
-    return work->column_jumps + (ptrdiff_t)column * work->padded_rows;
+    return work->column_jumps[column_jump_index(work, column, row)];
 }
 
 ELEMENT_FN void widen(const uint8_t *restrict costs, int levels, uint16_t *restrict sums)
 {
-    for (int d = 0; d < levels; d++) sums[d] = costs[d];
+    for (int d = 0; d < levels; d++) sums[d] = 2 * costs[d];
 }
 
 VECTORISED static void descend_row(const Workspace work, int row, Front *fronts, uint16_t *sums)
@@ -100,14 +97,14 @@ VECTORISED static void descend_row(const Workspace work, int row, Front *fronts,
     for (int column = 0; column < work.columns; column++) {
         const size_t at = (size_t)(first + column) * (size_t)work.levels;
         widen(work.costs + at, work.levels, sums + at);
-        advance(&work, &fronts[column], first + column, jumps_of_column(&work, column)[row], sums);
+        advance(&work, &fronts[column], first + column, jump_above(&work, column, row), sums);
     }
     /* Each step waits for the one before, so the two directions take turns. */
     Front *across = fronts + work.columns;
     restart(across, 2, work.levels);
     for (int column = 0, back = work.columns - 1; back >= 0; column++, back--) {
         advance(&work, &across[0], first + column, jumps[column], sums);
-        advance(&work, &across[1], first + back, jump_after(jumps, back, work.columns), sums);
+        advance(&work, &across[1], first + back, jumps[next_in_line(back, work.columns)], sums);
     }
 }
 
@@ -132,7 +129,7 @@ VECTORISED static void climb_row(const Workspace work, int row, Front *fronts, u
     for (int column = 0; column < work.columns; column++) {
         const int cell = cell_index(&work, column, row);
         advance(&work, &fronts[column], cell,
-                jump_after(jumps_of_column(&work, column), row, work.rows), sums);
+                jump_above(&work, column, next_in_line(row, work.rows)), sums);
         work.matches[cell] = pick_winner(&work, sums + (size_t)cell * (size_t)work.levels);
     }
 }

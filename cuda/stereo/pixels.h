@@ -1,46 +1,88 @@
 /* Step 4: from cells to pixels.
  *
- * A pixel lies between the centres of four cells. Where they disagree, it joins the one that
+ * A "gap" is the step x step pixels that lie between the centres of four cells: gap (column, row)
+ * has that cell at its bottom right. Where the four disagree, each pixel joins the one that
  * explains it best, so the edges of objects are as sharp as the image's. Its disparity is the
  * bilinear mean of the cells that agree with that one. */
 #pragma once
 
 #include "cuda/stereo/filters.h"
 
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 4")
+#endif
+
 enum {
-    WEIGHT_TOTAL = 4, /* of two neighbouring cells, along one axis */
-    /* The terms of misfit(), in halves of a grey level. */
-    GREY_MISFIT = 1,
+    FULL_WEIGHT = 16, /* of a gap's four cells */
+    /* The weights of the terms of misfit(). */
     MATCH_MISFIT = 4,
-    DISTANCE_MISFIT = 6,
-    UNKNOWN_MISFIT = 12,
+    DISTANCE_MISFIT = 4,
+    UNKNOWN_MISFIT = 18,
     MAX_MILLIMETRES = UINT16_MAX,
 };
 
-/* The two cells that a pixel lies between along one axis, the nearer first. */
-typedef struct Between {
-    int cells[2], weights[2];
-} Between;
+/* Its cells are in reading order. */
+typedef struct Gap {
+    Estimate cells[4];
+    bool unanimous;
+    /* If not: each cell's disparity in whole pixels, and its grey in the right image. */
+    int shifts[4], right_greys[4];
+} Gap;
 
-ELEMENT_FN Between cells_around(int pixel, int step, int cell_count)
+ELEMENT_FN Gap load_gap(const Workspace *work, int step, int column, int row)
 {
-    const int own = pixel >> (step - 1);
-    const int other = step == 2 && pixel % 2 ? own + 1 : own - 1;
-    const Between between = {{own, clamp_int(other, 0, cell_count - 1)}, {step + 1, 3 - step}};
-    return between;
+    const int columns[2] = {max_int(column - 1, 0), min_int(column, work->columns - 1)};
+    const int rows[2] = {max_int(row - 1, 0), min_int(row, work->rows - 1)};
+    Gap gap;
+    int lowest = INT16_MAX;
+    int highest = INT16_MIN;
+    for (int i = 0; i < 4; i++) {
+        gap.cells[i] = work->estimates[cell_index(work, columns[i % 2], rows[i / 2])];
+        gap.shifts[i] = gap.right_greys[i] = 0;
+        lowest = min_int(lowest, gap.cells[i].disparity);
+        highest = max_int(highest, gap.cells[i].disparity);
+    }
+    gap.unanimous = agree(lowest, highest, SAME_SURFACE);
+    if (gap.unanimous) return gap;
+    for (int i = 0; i < 4; i++) {
+        gap.shifts[i] = (gap.cells[i].disparity + SUBPIXELS / 2) >> SUBPIXEL_BITS;
+        gap.right_greys[i] = cell_grey(work, 1, max_int(columns[i % 2] * step - gap.shifts[i], 0),
+                                       rows[i / 2] * step);
+    }
+    return gap;
 }
 
 /* How badly a cell explains the pixel (x, y): by its brightness, and by whether the pixel stands
  * out from the cell in the right image as it does in the left, which ignores exposure. */
-ELEMENT_FN int misfit(const Workspace *work, int x, int y, Estimate estimate, int column, int row)
+ELEMENT_FN int misfit(const Workspace *work, const Gap *gap, int cell, int x, int y)
 {
-    const int contrast = work->eyes[0].grey[y * work->plane_pitch + x] - estimate.grey;
-    if (estimate.disparity == NO_DISPARITY) return GREY_MISFIT * abs_int(contrast) + UNKNOWN_MISFIT;
-    const int shift = (estimate.disparity + SUBPIXELS / 2) >> 4;
-    const int step = work->settings.step;
-    const int right_contrast = work->eyes[1].grey[plane_index(work, max_int(x - shift, 0), y)] -
-                               cell_grey(work, 1, max_int(column * step - shift, 0), row * step);
-    return GREY_MISFIT * abs_int(contrast) + MATCH_MISFIT * abs_int(contrast - right_contrast);
+    const int contrast = work->eyes[0].grey[y * work->plane_pitch + x] - gap->cells[cell].grey;
+    const int right_contrast =
+        work->eyes[1].grey[plane_index(work, max_int(x - gap->shifts[cell], 0), y)] -
+        gap->right_greys[cell];
+    return abs_int(contrast) + (gap->cells[cell].disparity == NO_DISPARITY
+                                    ? UNKNOWN_MISFIT
+                                    : MATCH_MISFIT * abs_int(contrast - right_contrast));
+}
+
+/* The disparity of the cell that a pixel joins. `own` is the cell nearest to it. */
+ELEMENT_FN int choose_disparity(const Workspace *work, const Gap *gap, int step, int own, int x,
+                                int y)
+{
+    int chosen = gap->cells[own].disparity;
+    if (gap->unanimous) return chosen;
+    int least = INT32_MAX;
+    for (int away = 0; away < 4; away++) {
+        const int distance = (away % 2 + away / 2) * (step - 1);
+        const int score = misfit(work, gap, own ^ away, x, y) + distance * DISTANCE_MISFIT;
+        chosen = score < least ? gap->cells[own ^ away].disparity : chosen;
+        least = min_int(score, least);
+    }
+    return chosen;
 }
 
 typedef struct Pixel {
@@ -48,40 +90,24 @@ typedef struct Pixel {
     uint8_t confidence;
 } Pixel;
 
-ELEMENT_FN Pixel resolve_pixel(const Workspace *work, int x, int y)
+ELEMENT_FN Pixel blend_cells(const Workspace *work, const Gap *gap, int step, int own, int chosen)
 {
-    const Between across = cells_around(x, work->settings.step, work->columns);
-    const Between down = cells_around(y, work->settings.step, work->rows);
-    Estimate around[4];
-    bool unanimous = true;
-    for (int i = 0; i < 4; i++) {
-        around[i] = work->estimates[cell_index(work, across.cells[i % 2], down.cells[i / 2])];
-        unanimous &= agree(around[0].disparity, around[i].disparity, SAME_SURFACE);
-    }
-    int chosen = around[0].disparity;
-    for (int i = 0, least = INT32_MAX; i < 4 && !unanimous; i++) {
-        const int score = misfit(work, x, y, around[i], across.cells[i % 2], down.cells[i / 2]) +
-                          (i % 2 + i / 2) * (work->settings.step - 1) * DISTANCE_MISFIT;
-        if (score < least) chosen = around[i].disparity;
-        least = min_int(score, least);
-    }
-    Pixel pixel = {unknown_float(), 0};
-    if (chosen == NO_DISPARITY) return pixel;
-
+    const int axis_weights[2] = {step + 1, 3 - step};
     int weights = 0;
     int disparities = 0;
     int confidence = 0;
-    for (int i = 0; i < 4; i++) {
-        const int weight = agree(chosen, around[i].disparity, SAME_SURFACE)
-                               ? across.weights[i % 2] * down.weights[i / 2]
-                               : 0;
+    for (int away = 0; away < 4; away++) {
+        const Estimate cell = gap->cells[own ^ away];
+        const bool counts = gap->unanimous || agree(chosen, cell.disparity, SAME_SURFACE);
+        const int weight = counts ? axis_weights[away % 2] * axis_weights[away / 2] : 0;
         weights += weight;
-        disparities += weight * around[i].disparity;
-        confidence += weight * around[i].confidence;
+        disparities += weight * cell.disparity;
+        confidence += weight * cell.confidence;
     }
-    pixel.disparity = work->settings.subpixel ? (float)disparities / (float)(weights * SUBPIXELS)
-                                              : (float)chosen / SUBPIXELS;
-    pixel.confidence = (uint8_t)divide_up(confidence, WEIGHT_TOTAL * WEIGHT_TOTAL);
+    Pixel pixel = {(float)disparities / (float)(weights * SUBPIXELS),
+                   (uint8_t)divide_up(confidence, FULL_WEIGHT)};
+    if (!work->settings.subpixel) pixel.disparity = (float)chosen / SUBPIXELS;
+    if (chosen == NO_DISPARITY) pixel.disparity = unknown_float();
     return pixel;
 }
 
@@ -102,9 +128,9 @@ ELEMENT_FN uint16_t millimetres_of(float depth)
     return rounded < MAX_MILLIMETRES + 1 ? (uint16_t)rounded : 0;
 }
 
-ELEMENT_FN void write_pixel(const Workspace *work, const StereoOutputs *outputs, int x, int y)
+ELEMENT_FN void write_pixel(const Workspace *work, const StereoOutputs *outputs, Pixel pixel, int x,
+                            int y)
 {
-    const Pixel pixel = resolve_pixel(work, x, y);
     if (outputs->disparity.data) IMAGE_ROW(float, outputs->disparity, y)[x] = pixel.disparity;
     if (outputs->confidence.data) IMAGE_ROW(uint8_t, outputs->confidence, y)[x] = pixel.confidence;
     if (!outputs->depth.data && !outputs->depth_mm.data) return;
@@ -112,4 +138,21 @@ ELEMENT_FN void write_pixel(const Workspace *work, const StereoOutputs *outputs,
     if (outputs->depth.data) IMAGE_ROW(float, outputs->depth, y)[x] = depth;
     if (outputs->depth_mm.data)
         IMAGE_ROW(uint16_t, outputs->depth_mm, y)[x] = millimetres_of(depth);
+}
+
+/* For a column of 0 .. columns, and a row of 0 .. rows. Pass a constant step. */
+ELEMENT_FN void write_gap(const Workspace *work, const StereoOutputs *outputs, int step, int column,
+                          int row)
+{
+    const Gap gap = load_gap(work, step, column, row);
+    UNROLLED
+    for (int own = 0; own < 4; own++) {
+        const int x = column * step + own % 2 - 1;
+        const int y = row * step + own / 2 - 1;
+        if ((step == 1 && own != 3) || x < 0 || y < 0 || x >= work->settings.width ||
+            y >= work->settings.height)
+            continue;
+        const int chosen = choose_disparity(work, &gap, step, own, x, y);
+        write_pixel(work, outputs, blend_cells(work, &gap, step, own, chosen), x, y);
+    }
 }

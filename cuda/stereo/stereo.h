@@ -50,11 +50,11 @@ typedef struct StereoKernels {
 /* The defaults, for the stage's key table as well. */
 #define STEREO_DEFAULT_DISPARITIES 128
 #define STEREO_DEFAULT_STEP 2
-#define STEREO_DEFAULT_P1 24
-#define STEREO_DEFAULT_P2 110
+#define STEREO_DEFAULT_P1 28
+#define STEREO_DEFAULT_P2 120
 #define STEREO_DEFAULT_UNIQUENESS 3
 #define STEREO_DEFAULT_LR_TOLERANCE 1
-#define STEREO_DEFAULT_MIN_CONFIDENCE 50
+#define STEREO_DEFAULT_MIN_CONFIDENCE 100
 
 StereoSettings stereo_defaults(int width, int height, SaccadeFormat format);
 

@@ -12,8 +12,12 @@ static Stereo *create(Stream *stream, const StereoSettings *settings, Error *err
 /* By value, so that the compiler knows that no store changes them. */
 VECTORISED static void write_pixels(const Workspace work, const StereoOutputs outputs)
 {
-    for (int y = 0; y < work.settings.height; y++)
-        for (int x = 0; x < work.settings.width; x++) write_pixel(&work, &outputs, x, y);
+    for (int row = 0; row <= work.rows; row++)
+        for (int column = 0; column <= work.columns; column++)
+            if (work.settings.step == 1)
+                write_gap(&work, &outputs, 1, column, row);
+            else
+                write_gap(&work, &outputs, 2, column, row);
 }
 
 static bool run(Stereo *stereo, const Image *left, const Image *right, const StereoOutputs *outputs,

@@ -68,27 +68,43 @@ static bool sees_only_picture(const Image *valid, int x, int y)
     return true;
 }
 
-static bool upload_usable(Stream *stream, Workspace *work, Error *err)
+static void mark_usable(const Workspace *work, uint8_t *left, uint8_t *right)
 {
+    enum { EDGE_MARGIN = 3 };
     const StereoSettings *settings = &work->settings;
-    const size_t left_bytes = volume_cells(work);
-    const size_t bytes = left_bytes + (size_t)work->rows * (size_t)settings->width;
-    uint8_t *left = calloc(bytes, 1);
-    if (!left) return error_runtime(err, "out of memory for stereo's masks");
-    uint8_t *right = left + left_bytes;
-    for (int row = 0; row < work->rows; row++) {
+    for (int row = 0; row < work->rows; row++, right += work->plane_pitch) {
         const int y = row * settings->step;
         for (int column = 0; column < work->columns; column++)
             left[cell_index(work, column, row)] =
                 sees_only_picture(settings->left_valid, column * settings->step, y);
         for (int x = 0; x < settings->width - 1; x++)
-            right[row * settings->width + x] = sees_only_picture(settings->right_valid, x, y);
+            if (sees_only_picture(settings->right_valid, x, y))
+                right[x] =
+                    RIGHT_SEEN | (x >= EDGE_MARGIN && right[x - EDGE_MARGIN] ? RIGHT_TRUSTED : 0);
     }
-    work->left_usable = stream_alloc_copy(stream, left, bytes, err);
-    free(left);
-    if (!work->left_usable) return false;
-    work->right_usable = work->left_usable + left_bytes;
+}
+
+/* Depth jumps where brightness does, so P2 falls with the difference in grey between two cells. */
+static uint8_t jump_penalty(const StereoSettings *settings, int contrast)
+{
+    return (uint8_t)clamp_int(settings->p2 * 5 / (3 + contrast), settings->p1, settings->p2);
+}
+
+static bool upload_tables(Stream *stream, Workspace *work, Error *err)
+{
+    enum { CONTRASTS = UINT8_MAX + 1 };
+    const size_t right_offset = CONTRASTS + volume_cells(work);
+    const size_t bytes = right_offset + (size_t)work->padded_rows * (size_t)work->plane_pitch;
+    uint8_t *tables = calloc(bytes, 1);
+    if (!tables) return error_runtime(err, "out of memory for stereo's masks");
+    for (int i = 0; i < CONTRASTS; i++) tables[i] = jump_penalty(&work->settings, i);
+    mark_usable(work, tables + CONTRASTS, tables + right_offset);
     work->settings.left_valid = work->settings.right_valid = NULL;
+    work->jump_penalties = stream_alloc_copy(stream, tables, bytes, err);
+    free(tables);
+    if (!work->jump_penalties) return false;
+    work->left_usable = work->jump_penalties + CONTRASTS;
+    work->right_usable = work->jump_penalties + right_offset;
     return true;
 }
 
@@ -97,6 +113,7 @@ static bool allocate_buffers(Stream *stream, Workspace *work, Error *err)
 #define ALLOCATE(member, count)                                                                    \
     (work->member = stream_alloc(stream, sizeof *work->member * (count), err))
     const size_t cells = volume_cells(work);
+    const size_t tiles = (size_t)work->tile_columns * (size_t)work->tile_rows;
     const size_t plane = (size_t)work->plane_pitch * (size_t)work->settings.height;
     for (int eye = 0; eye < 2; eye++)
         if (!ALLOCATE(eyes[eye].census, plane) || !ALLOCATE(eyes[eye].slope, plane) ||
@@ -105,8 +122,8 @@ static bool allocate_buffers(Stream *stream, Workspace *work, Error *err)
     return ALLOCATE(tone, 1) && ALLOCATE(costs, cells * (size_t)work->levels) &&
            ALLOCATE(looks, cells) && ALLOCATE(row_jumps, cells) && ALLOCATE(column_jumps, cells) &&
            ALLOCATE(matches, cells) && ALLOCATE(verified, cells) && ALLOCATE(estimates, cells) &&
-           ALLOCATE(tallies, (size_t)work->tile_columns * (size_t)work->tile_rows) &&
-           ALLOCATE(parents, cells) && ALLOCATE(evidence, cells);
+           ALLOCATE(frame_tally, 1) && ALLOCATE(tile_tallies, tiles) &&
+           ALLOCATE(chance_margins, tiles) && ALLOCATE(parents, cells) && ALLOCATE(evidence, cells);
 #undef ALLOCATE
 }
 
@@ -126,7 +143,7 @@ Stereo *stereo_allocate(Stream *stream, const StereoSettings *settings, Error *e
     work->tile_rows = divide_up(work->rows, TILE_ROWS);
     work->levels = round_up(settings->disparities, LEVEL_BLOCK);
     work->plane_pitch = round_up(settings->width, IMAGE_ALIGN);
-    return allocate_buffers(stream, work, err) && upload_usable(stream, work, err) ? stereo : NULL;
+    return allocate_buffers(stream, work, err) && upload_tables(stream, work, err) ? stereo : NULL;
 }
 
 bool stereo_begin_frame(Stereo *stereo, const Image *left, const Image *right,

@@ -21,7 +21,8 @@ enum {
     ROW_ALIGN = 8,
     TILE_COLUMNS = 32,
     TILE_ROWS = 16,
-    SUBPIXELS = 16, /* to a pixel, in a cell's disparity */
+    SUBPIXEL_BITS = 4,
+    SUBPIXELS = 1 << SUBPIXEL_BITS, /* to a pixel, in a cell's disparity */
     NO_DISPARITY = INT16_MIN,
 };
 
@@ -36,15 +37,18 @@ typedef struct ToneRange {
 } ToneRange;
 
 /* How a cell of the left image looks. */
-typedef struct Look {
-    uint8_t grey, texture;
+typedef struct __attribute__((aligned(4))) Look {
+    uint8_t grey;
+    bool flat;     /* with no trace of texture, as where the sky is clipped to white */
+    bool textured; /* enough to tell one disparity from the next */
+    bool on_edge;  /* of a contrast that noise does not reach, so the right eye should see it too */
 } Look;
 
 /* A cell's cheapest level. */
 typedef struct __attribute__((aligned(8))) Match {
     int16_t disparity; /* in subpixels */
     uint16_t level;
-    uint16_t sum;    /* of its cost and the four paths' messages */
+    uint16_t sum;    /* as in paths.h */
     uint16_t margin; /* up to the least sum that is two levels or more away */
 } Match;
 
@@ -54,10 +58,15 @@ typedef struct __attribute__((aligned(4))) Estimate {
     uint8_t grey; /* as in Look: the last step wants all three together */
 } Estimate;
 
-/* Over the textured cells of a tile. */
-typedef struct TileTally {
-    int cells, confidence;
-} TileTally;
+/* The cells on edges in some area, and the sum of their confidence: is what is plain to see there
+ * being matched? */
+typedef struct Tally {
+    int64_t edges, confidence;
+} Tally;
+
+/* A surface that has just left the right picture tends to match at its edge, so costs are measured
+ * a little further out than matches are believed. */
+enum RightUse { RIGHT_SEEN = 1, RIGHT_TRUSTED = 2 };
 
 /* Kernels take this by value. Per-cell arrays are [padded_rows][padded_columns] unless noted. The
  * padding cells cost the same at every level, so they sway no path. */
@@ -68,20 +77,25 @@ typedef struct Workspace {
     int levels; /* settings.disparities, up to a whole block */
     int plane_pitch;
 
-    /* Whether a cell sees only real picture; and [rows][width], a cell at each right pixel. */
+    /* Whether a cell sees only real picture; and [padded_rows][plane_pitch], RightUse flags for a
+     * cell at each right pixel. */
     const uint8_t *left_usable, *right_usable;
+
+    const uint8_t *jump_penalties; /* P2 for each difference in grey between two cells */
 
     ToneRange *tone;
     EyePlanes eyes[2];
     Look *looks;
-    /* P2 between a cell and the one before it: in its row, and [column][row] in its column. */
+    /* P2 between a cell and the one before it: in its row, and at column_jump_index() in its
+     * column. */
     uint8_t *row_jumps, *column_jumps;
     uint8_t *costs; /* `levels` bytes a cell */
     Match *matches;
     Estimate *verified, *estimates;
-    TileTally *tallies;
-    int *parents;      /* a forest whose trees are the patches */
-    int64_t *evidence; /* of each patch, at its root */
+    Tally *tile_tallies, *frame_tally;
+    int *chance_margins; /* of each tile */
+    int *parents;        /* a forest whose trees are the patches */
+    int64_t *evidence;   /* of each patch, at its root */
 } Workspace;
 
 struct Stereo {
@@ -95,6 +109,17 @@ Stereo *stereo_allocate(Stream *stream, const StereoSettings *settings, Error *e
 /* Checks the images against the settings, and clears what a frame accumulates into. */
 bool stereo_begin_frame(Stereo *stereo, const Image *left, const Image *right,
                         const StereoOutputs *outputs, Error *err);
+
+/* Exactly dividend / divisor, for 0 <= dividend < 2^20. A GPU has no integer division; the half
+ * keeps its quick float one from rounding to the wrong side. */
+ELEMENT_FN int quotient(int dividend, int divisor)
+{
+#ifdef __CUDA_ARCH__
+    return (int)__fdividef((float)dividend + 0.5F, (float)divisor);
+#else
+    return dividend / divisor;
+#endif
+}
 
 ELEMENT_FN int cell_index(const Workspace *work, int column, int row)
 {
@@ -113,10 +138,15 @@ ELEMENT_FN int plane_index(const Workspace *work, int x, int y)
            min_int(x, work->settings.width - 1);
 }
 
-ELEMENT_FN bool right_is_usable(const Workspace *work, int x, int row)
+/* Four rows share a word, which a column's path loads at once. */
+ELEMENT_FN int column_jump_index(const Workspace *work, int column, int row)
 {
-    const int width = work->settings.width;
-    return x >= 0 && x < width && work->right_usable[row * width + x];
+    return cell_index(work, column, row >> 2) * 4 + (row & 3);
+}
+
+ELEMENT_FN int right_use(const Workspace *work, int x, int row)
+{
+    return x >= 0 && x < work->plane_pitch ? work->right_usable[row * work->plane_pitch + x] : 0;
 }
 
 EXTERN_C_END
