@@ -1,7 +1,6 @@
 /* Stereo gives the same bytes on the CPU and the GPU. */
 #include "base/random.h"
-#include "cuda/stereo/stereo.h"
-#include "support/rig.h"
+#include "stereo_scenes.h"
 
 #include <string.h>
 
@@ -39,11 +38,7 @@ static void match_scene(Rig *rig, const void *arguments)
     const Image left =
         rig_pattern(rig, scene->pattern, width, height, settings.format, scene->seed, 64);
     const Image right = right_eye(rig, scene);
-    const StereoOutputs outputs = {
-        .disparity = rig_output_image(rig, "disparity", width, height, SACCADE_DISPARITY),
-        .confidence = rig_output_image(rig, "confidence", width, height, SACCADE_CONFIDENCE),
-        .depth = rig_output_image(rig, "depth", width, height, SACCADE_DEPTH),
-        .depth_mm = rig_output_image(rig, "depth_mm", width, height, SACCADE_DEPTH16)};
+    const StereoOutputs outputs = all_stereo_outputs(rig, width, height);
     const StereoKernels *kernels = rig->stream.kernels->stereo;
     Stereo *stereo = NULL;
     assert_ok(stereo = kernels->create(&rig->stream, &settings, &err));
