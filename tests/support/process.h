@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* The program under test. */
-#define SACCADE SACCADE_BUILD_FOLDER "/saccade"
+#define SACCADE (SACCADE_BUILD_FOLDER "/saccade")
 
 typedef struct Process {
     pid_t pid;
