@@ -39,8 +39,9 @@ const Key calibration_keys[] = {
 
 /* Outside this, a baseline is far more often in the wrong unit than true. */
 static const double shortest_baseline_m = 0.002, longest_baseline_m = 2;
-/* How far from the middle, as a part of the image, lenses are mounted. */
-static const double most_off_centre = 0.1;
+/* How far from the middle, as a part of the image, lenses are mounted. With more, a calibration at
+ * 640x480 would pass for one at 800x600. */
+static const double most_off_centre = 0.05;
 
 const char *calibration_lens_name(SaccadeLens lens)
 {
@@ -103,8 +104,8 @@ static bool check_intrinsics(Field place, const SaccadeCamera *camera, Error *er
     return field_error(
         place, err,
         "has its principal point at (%.1f, %.1f), outside the image: the calibration "
-        "did not converge, or its size is wrong. Calibrate again, with the board "
-        "tilted and in every corner",
+        "did not converge, or its size is wrong. Set `calibration_size`, or calibrate again "
+        "with the board tilted and in every corner",
         camera->cx, camera->cy);
 }
 
@@ -140,6 +141,9 @@ static bool fit_size(Field place, CalibrationFit fit, Size size, SaccadeCamera *
                 height, size.width, size.height);
     if (size.width == 2 * width && size.height == height)
         return error_suffix(err, "If they hold both eyes, give the source `layout: side-by-side`");
+    if (size.width == height && size.height == width)
+        return error_suffix(err, "If the file has the height first, set `calibration_size: %dx%d`",
+                            size.width, size.height);
     return error_suffix(
         err, "Set `calibration_fit` to `scale` if they show the same view resized, "
              "or to `crop` if they are cut from its middle; else calibrate at this size");

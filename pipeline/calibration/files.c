@@ -64,6 +64,20 @@ static bool refuse_stranger(const char *path, const char *start, Error *err)
                        path, (int)(length < 40 ? length : 40), start);
 }
 
+/* OpenCV reads "key:value" in its own files, where YAML needs a blank after the colon. */
+static const YamlNode *tree_from_yaml(Arena *arena, const char *path, char *text, Error *err)
+{
+    if (!starts_with(skip_comments(text), "%YAML")) return yaml_parse(arena, path, text, err);
+    char *spaced = arena_alloc(arena, 2 * strlen(text) + 1, err), *to = spaced;
+    if (!spaced) return NULL;
+    for (bool in_key = true; *text; text++) {
+        *to++ = *text;
+        if (in_key && *text == ':') *to++ = ' ';
+        in_key = *text == '\n' || (in_key && !strchr(":%", *text));
+    }
+    return yaml_parse(arena, path, spaced, err);
+}
+
 static bool parse_file(Arena *arena, const char *path, Field *file, const Format **format,
                        Error *err)
 {
@@ -80,7 +94,7 @@ static bool parse_file(Arena *arena, const char *path, Field *file, const Format
         return file->node != NULL;
     }
     file->node = *start == '<' ? tree_from_xml(arena, path, text + strspn(text, " \t\n"), err)
-                               : yaml_parse(arena, path, text, err);
+                               : tree_from_yaml(arena, path, text, err);
     if (!file->node) return false;
     *format = format_of_tree(file->node);
     return file->node->kind == YAML_MAP || refuse_stranger(path, start, err);

@@ -82,7 +82,8 @@ static bool set_intrinsics(Field place, const double *matrix, int columns, Sacca
     const double *top = matrix, *middle = top + columns, *bottom = middle + columns;
     if (top[0] == 0 && middle[1] == 0)
         return field_error(place, err, "is zero: the camera has not been calibrated");
-    if (fabs(middle[0]) + fabs(bottom[0]) + fabs(bottom[1]) + fabs(bottom[2] - 1) > 1e-6)
+    const double last = bottom[2] == 0 ? 1 : bottom[2]; /* KITTI-360 leaves it out */
+    if (fabs(middle[0]) + fabs(bottom[0]) + fabs(bottom[1]) + fabs(last - 1) > 1e-6)
         return field_error(place, err, "is not of the form [fx 0 cx, 0 fy cy, 0 0 1]%s",
                            top[2] == 0 ? ": transpose it" : "");
     /* OpenCV's maps ignore skew too. It moves the top and bottom rows by this much. */

@@ -79,6 +79,42 @@ static void kitti_projections_are_a_rectified_pair(void **state)
     assert_same_camera(&pair[1], &expected);
 }
 
+static void raw_kitti_images_never_get_the_rectified_cameras(void **state)
+{
+    const char *raw = SAMPLE("kitti-raw.txt");
+    const char *colour_only = edited(edited(raw, "_00", "_02"), "_01", "_03");
+    assert_ok(READ(FILES(edited(colour_only, "S_rect", "unused"))));
+    assert_sample_rig();
+    assert_ok(READ(FILES(edited(raw, "358 0 0 1", "358 0 0 0")))); /* as KITTI-360 has it */
+    assert_sample_rig();
+    assert_refused(READ(FILES(edited(raw, "1200 360", "1280 720"))), "could be either");
+    assert_refused(READ_AT(640, 360, FILES(edited(raw, "_rect", "_unused"))), "size of 1280x720");
+}
+
+static void opencv_files_are_read_as_opencv_reads_them(void **state)
+{
+    const char *tight = edited(SAMPLE("intrinsics.yml"), "data: [", "data:[");
+    assert_ok(READ(FILES(tight, SAMPLE("extrinsics.yml")), .baseline_unit = "mm"));
+    assert_sample_rig();
+    assert_ok(READ(FILES(edited(SAMPLE("nested.json"), "_camera", "_camera_results")),
+                   .baseline_unit = "mm"));
+    assert_sample_rig();
+}
+
+/* What cv::stereoRectify gives is in the board's unit, whatever names it is saved under. */
+static void only_ros_projections_are_in_metres(void **state)
+{
+    const char *own[2] = {SAMPLE("ros-left.yaml"), SAMPLE("ros-right.yaml")};
+    for (int i = 0; i < 2; i++) own[i] = edited(own[i], "distortion_model", "remark");
+    assert_refused(READ(FILES(own[0], own[1])), "has no unit");
+    const char *both = test_scratch_file(
+        "both.yaml", "distortion_model: plumb_bob\n"
+                     "left: &left {K: [700, 0, 640, 0, 700, 360, 0, 0, 1], D: [0, 0, 0, 0],\n"
+                     "  R: [0, 0, 0], P: [700, 0, 640, 0, 0, 700, 360, 0, 0, 0, 1, 0]}\n"
+                     "right: {<<: *left, P: [700, 0, 640, -1050, 0, 700, 360, 0, 0, 0, 1, 0]}\n");
+    assert_refused(READ(FILES(both)), "baseline of 1.5 has no unit");
+}
+
 static void a_scale_is_never_guessed(void **state)
 {
     const char *xml = SAMPLE("opencv.xml");
@@ -112,6 +148,8 @@ static void another_size_needs_a_key(void **state)
     const char *chain = SAMPLE("kalibr.yaml");
     assert_refused(READ_AT(640, 360, FILES(chain)), "1280x720, but the images are 640x360");
     assert_refused(READ_AT(2560, 720, FILES(chain)), "side-by-side");
+    assert_refused(READ(FILES(edited(chain, "1280, 720", "720, 1280"))),
+                   "calibration_size: 1280x720");
     assert_ok(READ_AT(640, 360, FILES(chain), .fit = FIT_SCALE));
     assert_near(pair[0].fx, 350, 1e-9);
     assert_near(pair[0].cx, 320.75, 1e-9); /* 642 is 642.5 from the edge */
@@ -122,6 +160,7 @@ static void another_size_needs_a_key(void **state)
     const char *sizeless = SAMPLE("kitti.txt");
     assert_refused(READ_AT(600, 180, FILES(sizeless)), "calibration_size");
     assert_refused(READ_AT(1920, 1080, FILES(sizeless)), "calibration_size");
+    assert_refused(READ_AT(1440, 432, FILES(sizeless)), "calibration_size");
     assert_refused(READ_AT(600, 180, FILES(sizeless), .fit = FIT_SCALE), "calibration_size");
     assert_ok(READ_AT(600, 180, FILES(sizeless), .fit = FIT_SCALE, .size = {1200, 360}));
     assert_near(pair[0].fx, 300, 0);
@@ -246,6 +285,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_gives_the_same_rig_however_it_was_saved),
         cmocka_unit_test(kitti_projections_are_a_rectified_pair),
+        cmocka_unit_test(raw_kitti_images_never_get_the_rectified_cameras),
+        cmocka_unit_test(opencv_files_are_read_as_opencv_reads_them),
+        cmocka_unit_test(only_ros_projections_are_in_metres),
         cmocka_unit_test(a_scale_is_never_guessed),
         cmocka_unit_test(swapped_or_coincident_cameras_are_refused),
         cmocka_unit_test(another_size_needs_a_key),

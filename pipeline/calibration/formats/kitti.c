@@ -42,10 +42,25 @@ static bool has_wanted_size(const Rig *rig, Field size)
            (int)camera.height == rig->size.height;
 }
 
+/* Only their size tells raw images from rectified ones. Other makers' files may give both one. */
+static bool choose_raw(const Rig *rig, Field file, bool *raw, Error *err)
+{
+    for (int n = 0; n < KITTI_CAMERAS; n++) {
+        const Field size = numbered(rig, file, "S_0", n);
+        if (!size.node) continue;
+        *raw = has_wanted_size(rig, size) || !numbered(rig, file, "P_rect_0", n).node;
+        if (!*raw || !has_wanted_size(rig, numbered(rig, file, "S_rect_0", n))) return true;
+        return field_error(size, err,
+                           "is the rectified size too, so the images could be either: remove the "
+                           "S_rect_ lines if they are raw, or the S_0 lines if they are rectified");
+    }
+    return true;
+}
+
 static bool read_labelled(Rig *rig, Field file, Error *err)
 {
-    const bool raw = has_wanted_size(rig, field_get(file, "S_00")) &&
-                     !has_wanted_size(rig, field_get(file, "S_rect_00"));
+    bool raw = false;
+    if (!choose_raw(rig, file, &raw, err)) return false;
     for (int n = 0; n < KITTI_CAMERAS; n++) {
         Field place = numbered(rig, file, raw ? "K_0" : "P_rect_0", n);
         if (!place.node) place = numbered(rig, file, "P", n);

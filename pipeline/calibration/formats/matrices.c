@@ -12,8 +12,8 @@
 
 typedef struct Keys {
     Matrices cameras[MAX_CALIBRATION_FILES + LABEL_COUNT];
-    int count;
-    Matrices shared; /* what belongs to no one camera */
+    int count, whole_files; /* how many cameras there are, and how many have a file each */
+    Matrices shared;        /* what belongs to no one camera */
 } Keys;
 
 static void fill_gaps(Matrices *to, const Matrices *from, Role first_role)
@@ -33,16 +33,19 @@ static bool sort_keys(Keys *keys, const Field *files, int count, Error *err)
         if (!own.of[ROLE_MATRIX].node || (own.of[ROLE_TRANSLATION].node && count == 1))
             fill_gaps(&keys->shared, &own, ROLE_MATRIX);
     }
+    keys->whole_files = keys->count;
     for (int label = 0; label < LABEL_COUNT; label++) {
         labelled[label].of[ROLE_REGION] = (Field){0}; /* OpenCV's ROI1 is of the rectified image */
         if (labelled[label].of[ROLE_MATRIX].node) keys->cameras[keys->count++] = labelled[label];
     }
     for (int i = 0; i < keys->count; i++) fill_gaps(&keys->cameras[i], &keys->shared, ROLE_MODEL);
     return keys->count > 0 ||
-           error_input(err,
-                       "%s has no camera matrix, under a name such as camera_matrix, K, K1 or M1. "
-                       "If that is in another file, such as intrinsics.yml, give both",
-                       files[0].path);
+           error_input(
+               err,
+               "%s has no camera matrix [fx, 0, cx, 0, fy, cy, 0, 0, 1], under a name such as "
+               "camera_matrix, K, K1 or M1. Add it, or if it is in another file, such as "
+               "intrinsics.yml, give both",
+               files[0].path);
 }
 
 /* In camera_info the size and K are the whole sensor's, and the image may be a binned part. */
@@ -132,17 +135,21 @@ static void place_cameras(Rig *rig, const Keys *keys, Error *why_not)
                              "is 0. Calibrate the cameras together, as a stereo pair");
 }
 
+/* Only ROS promises metres. It has a file for each camera, and names the camera or its model. */
+static bool is_from_ros(const Keys *keys, Field first_file)
+{
+    const Field *of = keys->cameras[0].of;
+    if (keys->whole_files < keys->count || !of[ROLE_PROJECTION].node) return false;
+    return yaml_get(first_file.node, "camera matrix") || yaml_get(first_file.node, "camera_name") ||
+           (of[ROLE_MODEL].node && !strcasestr(of[ROLE_MODEL].key, "fisheye"));
+}
+
 static bool read_files(Rig *rig, const Field *files, int count, Error *err)
 {
     if (count < 1) return error_input(err, "the calibration holds no camera");
     Keys *keys = arena_alloc(rig->arena, sizeof *keys, err);
     if (!keys || !sort_keys(keys, files, count, err)) return false;
-    const Field *first = keys->cameras[0].of;
-    const bool is_ros =
-        first[ROLE_PROJECTION].node &&
-        (yaml_get(files[0].node, "camera matrix") ||
-         (first[ROLE_MODEL].node && !strcasestr(first[ROLE_MODEL].key, "fisheye")) ||
-         word_is_one_of(word_of(first[ROLE_PROJECTION].key).text, "projectionmatrix"));
+    const bool is_ros = is_from_ros(keys, files[0]);
     rig->format = is_ros ? "ROS" : "OpenCV";
     rig->unit = is_ros;
     for (int i = 0; i < keys->count; i++) {

@@ -59,6 +59,16 @@ static int classify(const char *key, int *label)
     return role;
 }
 
+/* Of a map of further keys, such as cam1 or left_camera_data. -1 if it has none. */
+static int label_of_map(const char *key)
+{
+    const bool left = strcasestr(key, "left"), right = strcasestr(key, "right");
+    return find_word(left == right ? word_of(key).text
+                     : left        ? "left"
+                                   : "right",
+                     labels, LABEL_COUNT);
+}
+
 /* Rather than a map of further keys, or a lone coefficient such as k1 or p2. */
 static bool is_matrix(const YamlNode *node)
 {
@@ -117,7 +127,7 @@ static bool index_map(Indexer *indexer, Field map, int map_label, int depth, Err
             indexer->matrices_found++;
             if (!store(indexer, field, role, label, err)) return false;
         } else if (field.node->kind == YAML_MAP && depth < MAX_NESTING) {
-            const int own = find_word(word_of(entry->key).text, labels, LABEL_COUNT);
+            const int own = label_of_map(entry->key);
             if (!index_map(indexer, field, own < 0 ? label : own, depth + 1, err)) return false;
         }
     }
