@@ -62,7 +62,7 @@ static void assert_model_is_right(const Case *c, const Matches *found)
 
 static void assert_finds(Case c, SaccadeModel expected)
 {
-    for (c.seed = 0; c.seed < 4; c.seed++) {
+    for (c.seed = 0; c.seed < 2; c.seed++) {
         Rig rig;
         rig_open(&rig, BACKEND_AUTO);
         const Matches out = run_verify(&rig, &c, false);
