@@ -50,8 +50,8 @@ static void assert_tracks_are_true(const SaccadeMessage *tracks, const SaccadeMe
     const SaccadeMatchList list = saccade_matches(tracks);
     size_t right = 0;
     for (const SaccadeMatch *match = list.matches; match < list.matches + list.count; match++) {
-        const double z =
-            fmin(saccade_depth(truth)[lround(match->y2) * camera->width + lround(match->x2)], 1e6);
+        const double z = fmin(
+            saccade_depth(truth)[lroundf(match->y2) * camera->width + lroundf(match->x2)], 1e6);
         const double seen[3] = {(match->x2 - camera->cx) / camera->fx * z,
                                 (match->y2 - camera->cy) / camera->fy * z, z};
         double back[3] = {0};

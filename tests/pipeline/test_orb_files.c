@@ -52,7 +52,7 @@ static const char *pattern_file(const char *start, const char *between, const ch
 {
     const char *path = test_scratch_path("pattern.txt");
     FILE *file = fopen(path, "w");
-    assert_non_null(file);
+    if (!file) test_fail("cannot write %s", path);
     fputs(start, file);
     for (int i = 0; i < 2 * tests; i++) {
         const OrbPoint point = orb_default_pattern.points[i ^ swapped];

@@ -26,13 +26,14 @@ void use_private_runtime_folder(void)
 static int create(const char *path)
 {
     const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    assert_true(fd >= 0);
+    if (fd < 0) test_fail("cannot write %s", path);
     return fd;
 }
 
 /* The programs of a cross build need the emulator that the test itself runs in. */
 static void become(const char *const words[])
 {
+    if (!words[0]) return;
     const char *emulated[MAX_WORDS + 2] = {SACCADE_EMULATOR};
     for (int i = 0; i < MAX_WORDS && words[i]; i++) emulated[i + 1] = words[i];
     const bool is_ours = strstr(words[0], SACCADE_BUILD_FOLDER) == words[0];
