@@ -2,34 +2,36 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test package reference format clean configure
+.PHONY: all demo test package reference format clean
 .NOTPARALLEL:
 
-all: configure
-	cmake --build $(BUILD) -j $(JOBS)
+# $(call build,PACKAGE_SETS,TARGETS). Packages come first, since configuring looks for them.
+define build
+@tools/install-packages $(1)
+cmake -S . -B "$(BUILD)" $(CMAKE_FLAGS)
+cmake --build "$(BUILD)" -j $(JOBS) --target $(2)
+endef
 
-configure:
-	@tools/install-packages build
-	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+all:
+	$(call build,build,all)
 
 demo: all
-	@tools/demo $(BUILD)
+	@tools/demo "$(BUILD)"
 
-test: configure
-	@tools/install-packages test
-	cmake --build $(BUILD) -j $(JOBS) --target all tests
-	@tools/run-tests $(BUILD)
+test:
+	$(call build,build test,all tests)
+	@tools/run-tests "$(BUILD)"
 
-package: all
-	@tools/install-packages package
-	cd $(BUILD) && cpack
+package:
+	$(call build,build package,package)
 
 reference: all
-	$(BUILD)/saccade keys >docs/config.md
+	"$(BUILD)/saccade" keys >docs/config.md
 
 format:
 	git ls-files '*.[ch]' '*.cu' '*.cuh' | xargs clang-format -i
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf "$(BUILD)"
