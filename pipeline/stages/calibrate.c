@@ -1,5 +1,6 @@
 #include "pipeline/stages/calibrate.h"
 
+#include "base/log.h"
 #include "cuda/lens.h"
 #include "pipeline/stages/source.h"
 
@@ -14,8 +15,7 @@ static void share_with_twin_port(Port *port)
     if (index != SOURCE_LEFT && index != SOURCE_COLOR) return;
     Port *twin = port + (SOURCE_LEFT + SOURCE_COLOR - 2 * index);
     const SaccadeCamera *camera = &port->layout.camera;
-    if (twin->layout.camera.lens == SACCADE_LENS_UNKNOWN &&
-        twin->layout.camera.width == camera->width && twin->layout.camera.height == camera->height)
+    if (twin->layout.camera.width == camera->width && twin->layout.camera.height == camera->height)
         twin->layout.camera = *camera;
 }
 
@@ -41,6 +41,11 @@ static bool calibrate_ports(const CalibrationSettings *settings, Port *const *po
                                      ? "remove `calibration`"
                                      : "name just the other input's camera in `cameras`");
     }
+    if (ports[0]->layout.camera.lens == SACCADE_LENS_PINHOLE &&
+        cameras[0].lens != SACCADE_LENS_PINHOLE)
+        log_note("'%s' says that its images have no distortion, but `calibration` gives them some. "
+                 "If they were recorded after `rectify`, remove that key",
+                 stage->name);
     for (int i = 0; i < count; i++)
         if (!is_settled(ports[i])) ports[i]->layout.camera = cameras[i];
     for (int i = 0; i < count; i++) share_with_twin_port(ports[i]);

@@ -113,9 +113,8 @@ static void photograph_the_sky(void)
         Image image;
         assert_ok(image_alloc(&image, 320, 240, SACCADE_GREY8, &err));
         for (int y = 0; y < 240; y++)
-            for (int x = 0; x < 320; x++)
-                IMAGE_ROW(uint8_t, image, y)
-                [x] = (uint8_t)lround(sky_at(&cameras[eye], &lens, x, y));
+            for (int x = 0; x < 320; x++) IMAGE_ROW(uint8_t, image, y)
+        [x] = (uint8_t)lround(sky_at(&cameras[eye], &lens, x, y));
         assert_ok(image_file_write_png(&image, test_scratch_path("%d.png", eye), &err));
         image_free(&image);
     }
@@ -187,6 +186,17 @@ static void calibration_is_needed_and_only_for_raw_frames(void **state)
         "calibrated already");
 }
 
+static void colour_follows_a_calibration_that_replaces_the_sources(void **state)
+{
+    Outcome out;
+    test_scratch_file("rig.yaml", rig);
+    assert_ok(outcome_run(&out, "camera.color", &err,
+                          SCENE "  rectify: {type: rectify, input: camera, calibration: rig.yaml,\n"
+                                "            calibration_fit: scale}\n"));
+    assert_true(camera_of(&out.kept[0])->distortion[0] == -0.25);
+    outcome_free(&out);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +206,7 @@ int main(void)
         cmocka_unit_test(rectified_eyes_see_what_their_cameras_say),
         cmocka_unit_test(blank_pixels_stay_marked_through_later_stages),
         cmocka_unit_test(calibration_is_needed_and_only_for_raw_frames),
+        cmocka_unit_test(colour_follows_a_calibration_that_replaces_the_sources),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
