@@ -34,6 +34,7 @@ static bool read_png(png_structp png, png_infop info, ImageFile *file, Error *er
     /* Skips text and profiles, which could inflate to any size. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "sBIT", 1);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours give a better message */
     png_read_info(png, info);
     const int channels = png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR ? 3 : 1;
     if (!codec_reserve(file, png_get_image_width(png, info), png_get_image_height(png, info),
