@@ -27,4 +27,6 @@ stages:
   stereo:   {type: stereo, input: rectify, min_depth: 0.4}
   features: {type: orb, input: rectify.left}
   tracks:   {type: match, input: features}
-publish: [stereo.depth, features, tracks, rectify.left]
+# `saccade view` checks the rectified pair, and `saccade record` saves the raw one.
+publish: [stereo.depth, features, tracks, rectify.left, rectify.right,
+          rectify.raw_left, rectify.raw_right]

@@ -22,4 +22,4 @@ stages:
     color: color.color
     max_skew: 0.016
     decimation: 2
-publish: [color.color, aligned.depth, cloud]
+publish: [color.color, aligned.depth, cloud, depth.depth]

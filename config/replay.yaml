@@ -18,4 +18,4 @@ stages:
   stereo:   {type: stereo, input: rectify}
   features: {type: orb, input: rectify.left}
   tracks:   {type: match, input: features}
-publish: [stereo.depth, features, tracks]
+publish: [stereo.depth, features, tracks, rectify.left, rectify.right]

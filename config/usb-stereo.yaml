@@ -15,4 +15,5 @@ stages:
   stereo:   {type: stereo, input: rectify, min_depth: 0.4}
   features: {type: orb, input: rectify.left}
   tracks:   {type: match, input: features}
-publish: [stereo.depth, features, tracks, rectify.left]
+# `saccade view` checks the rectified pair, and `saccade record` saves the camera's.
+publish: [stereo.depth, features, tracks, rectify.left, rectify.right, camera.left, camera.right]

@@ -1,6 +1,5 @@
 #include "cli/record/choice.h"
 
-#include "base/log.h"
 #include "cli/describe.h"
 
 #include <stdio.h>
@@ -28,13 +27,21 @@ static const char *find_topic(const Topics *topics, const SaccadeStage *stage, c
     return NULL;
 }
 
-static const char *find_first_image(const Topics *topics, const SaccadeStage *stage)
+/* Of a stage's outputs, the best first. The first of all may be published under its bare name. */
+static const char *const pairs[][2] = {
+    {".raw_left", ".raw_right"}, {".left", ".right"}, {"", ".right"}, {0}};
+static const char *const singles[][2] = {{".left"}, {""}, {".color"}, {".depth"}, {0}};
+
+static bool find_earliest(const Topics *topics, SaccadeStageList status,
+                          const char *const (*choices)[2], const char *names[2])
 {
-    static const char *const suffixes[] = {"", ".left", ".color", ".depth"};
-    const char *found = NULL;
-    for (int i = 0; i < COUNT_OF(suffixes) && !found; i++)
-        found = find_topic(topics, stage, suffixes[i]);
-    return found;
+    for (const SaccadeStage *stage = status.stages; stage < status.stages + status.count; stage++)
+        for (int i = 0; choices[i][0]; i++) {
+            names[0] = find_topic(topics, stage, choices[i][0]);
+            names[1] = choices[i][1] ? find_topic(topics, stage, choices[i][1]) : "";
+            if (names[0] && names[1]) return true;
+        }
+    return false;
 }
 
 const char *choose_recorded_topics(const char *pipeline, SaccadeStageList status, Arena *arena,
@@ -46,17 +53,12 @@ const char *choose_recorded_topics(const char *pipeline, SaccadeStageList status
         reader_error(topics.count, err);
         return NULL;
     }
+    const char *names[2];
+    if (find_earliest(&topics, status, pairs, names) ||
+        find_earliest(&topics, status, singles, names))
+        return arena_printf(arena, err, "%s/%s%s%s", pipeline, names[0], names[1][0] ? "," : "",
+                            names[1]);
     const char *source = status.count ? status.stages[0].name : "camera";
-    for (int eyes = 2; eyes > 0; eyes--)
-        for (size_t i = 0; i < status.count; i++) {
-            const char *first = find_first_image(&topics, &status.stages[i]);
-            const char *right = find_topic(&topics, &status.stages[i], ".right");
-            if (!first || (eyes == 2 && !right)) continue;
-            if (i > 0)
-                log_note("'%.31s' publishes too little, so a later stage is recorded", source);
-            return arena_printf(arena, err, "%s/%s%s%s", pipeline, first, right ? "," : "",
-                                right ? right : "");
-        }
     error_input(
         err,
         "'%s' publishes no images to record: add %.31s.left, and for a pair %.31s.right, to "

@@ -56,9 +56,8 @@ static void print_numbers(FILE *to, const char *key, const double *numbers, int 
     fputs("]\n", to);
 }
 
-static void print_sensor(FILE *to, const SaccadeLayout *layout, double rate_hz)
+static void print_calibration(FILE *to, const SaccadeCamera *camera)
 {
-    const SaccadeCamera *camera = &layout->camera;
     double pose[16] = {[15] = 1};
     for (int i = 0; i < 12; i++)
         pose[i] = i % 4 < 3 ? camera->rotation[i / 4 * 3 + i % 4] : camera->translation[i / 4];
@@ -66,25 +65,30 @@ static void print_sensor(FILE *to, const SaccadeLayout *layout, double rate_hz)
     while (coefficients > 4 && camera->distortion[coefficients - 1] == 0) coefficients--;
     if (coefficients > 5) coefficients = COUNT_OF(camera->distortion);
 
-    fputs("sensor_type: camera\ncomment: Recorded by Saccade\n\nT_BS:\n  cols: 4\n  rows: 4\n", to);
+    fputs("\nT_BS:\n  cols: 4\n  rows: 4\n", to);
     print_numbers(to, "  data", pose, COUNT_OF(pose));
-    if (rate_hz > 0) fprintf(to, "\nrate_hz: %.3f", rate_hz);
-    fprintf(to, "\nresolution: [%u, %u]\ncamera_model: pinhole\n", camera->width, camera->height);
+    fputs("\ncamera_model: pinhole\n", to);
     print_numbers(to, "intrinsics", (double[]){camera->fx, camera->fy, camera->cx, camera->cy}, 4);
     fprintf(to, "distortion_model: %s\n",
             camera->lens == SACCADE_LENS_EQUIDISTANT ? "equidistant" : "radial-tangential");
     print_numbers(to, "distortion_coefficients", camera->distortion, coefficients);
     fprintf(to, "\n# In metres; 0 unless the images are rectified.\nrectified_baseline: %#.17g\n",
             camera->rectified ? camera->baseline : 0);
-    if (layout->format == SACCADE_DEPTH16) fprintf(to, "depth_unit: %#.17g\n", layout->depth_unit);
 }
 
 static bool write_sensor(const Recording *recording, int eye, double rate_hz, Error *err)
 {
-    if (recording->layouts[eye].camera.lens == SACCADE_LENS_UNKNOWN) return true;
+    const SaccadeLayout *layout = &recording->layouts[eye];
     WholeFile file;
     if (!whole_file_open(&file, path_of(recording, eye, "sensor.yaml").text, err)) return false;
-    print_sensor(file.stream, &recording->layouts[eye], rate_hz);
+    fprintf(file.stream,
+            "sensor_type: camera\ncomment: Recorded by Saccade\nresolution: [%u, %u]\n",
+            layout->camera.width, layout->camera.height);
+    if (rate_hz > 0) fprintf(file.stream, "rate_hz: %.3f\n", rate_hz);
+    if (layout->format == SACCADE_DEPTH16)
+        fprintf(file.stream, "depth_unit: %#.17g\n", layout->depth_unit);
+    if (layout->camera.lens != SACCADE_LENS_UNKNOWN)
+        print_calibration(file.stream, &layout->camera);
     return whole_file_close(&file, true, err);
 }
 

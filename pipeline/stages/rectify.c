@@ -5,7 +5,7 @@
 #include "pipeline/calibration/rectification.h"
 #include "pipeline/stages/calibrate.h"
 
-enum { EYES = 2 };
+enum { EYES = 2, FIRST_RAW_OUTPUT = EYES };
 
 /* Bilinear sampling skips pixels, and so aliases, once the picture shrinks by more than this. */
 static const double steepest_shrink = 2.1;
@@ -73,10 +73,13 @@ static bool plan(void *self, StageSetup *setup, Error *err)
         setup->key_at_fault = "calibration";
         return false;
     }
-    setup->outputs[1].why_absent = "connect the input `right`";
+    Port *raw_outputs = &setup->outputs[FIRST_RAW_OUTPUT];
+    setup->outputs[1].why_absent = raw_outputs[1].why_absent = "connect the input `right`";
     for (int eye = 0; eye < count; eye++) {
         const Port *input = setup->inputs[eye];
         Port *output = &setup->outputs[eye];
+        raw_outputs[eye].layout = input->layout;
+        raw_outputs[eye].valid = input->valid;
         output->layout = (SaccadeLayout){.format = input->layout.format, .camera = ideal[eye]};
         if (!plan_eye(&rectify->eyes[eye], input, output, setup->arena, err)) return false;
     }
@@ -118,11 +121,13 @@ static bool process_eye(const Eye *eye, Stream *stream, Image from, Image to, Er
 static bool process(void *self, Work *work, Error *err)
 {
     const Rectify *rectify = self;
-    for (int eye = 0; eye < EYES; eye++)
-        if (work->outputs[eye].data &&
-            !process_eye(&rectify->eyes[eye], rectify->stream, buffer_image(work->inputs[eye]),
-                         buffer_image(work->outputs[eye]), err))
+    for (int eye = 0; eye < EYES; eye++) {
+        const Image from = buffer_image(work->inputs[eye]), to = buffer_image(work->outputs[eye]);
+        const Image raw = buffer_image(work->outputs[FIRST_RAW_OUTPUT + eye]);
+        if ((to.data && !process_eye(&rectify->eyes[eye], rectify->stream, from, to, err)) ||
+            (raw.data && !stream_copy_image(rectify->stream, &raw, &from, err)))
             return false;
+    }
     return true;
 }
 
@@ -135,7 +140,9 @@ const StageType rectify_stage = {
     .inputs = {{"left", "The left eye, or the only one", .formats = PICTURE_FORMATS},
                {"right", "The right eye", .formats = PICTURE_FORMATS, .optional = true}},
     .outputs = {{"left", "The left eye, or the only one, as a pinhole camera sees it"},
-                {"right", "The right eye, likewise"}},
+                {"right", "The right eye, likewise"},
+                {"raw_left", "A copy of the input `left`, for recording two devices as a pair"},
+                {"raw_right", "The frame of the input `right` that was paired with it"}},
     .plan = plan,
     .open = open_stage,
     .process = process,

@@ -2,8 +2,11 @@
 #include "drivers/replay.h"
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "pipeline/calibration/calibration.h"
+#include "pipeline/calibration/field.h"
 #include "pipeline/stages/source.h"
 
 typedef struct ReplayStage {
@@ -90,6 +93,34 @@ static bool plan_images(void *self, StageSetup *setup, Error *err)
     return plan_replay(stage, setup, err);
 }
 
+/* A recording's sensor.yaml says what its depth counts in, and has a lens only if the camera was
+ * calibrated. What is wrong with a file as a calibration is left to attach_calibration. */
+static bool read_sensor_files(ReplayStage *stage, StageSetup *setup, Error *err)
+{
+    Playlist *playlist = &stage->replay.playlist;
+    if (playlist->calibrated_camera_count) return true; /* KITTI's has no such files */
+    int with_lens = 0;
+    for (int i = 0; i < playlist->calibration_count; i++) {
+        const char *path = playlist->calibration[i];
+        Error ignored;
+        char *text = text_read_file(setup->arena, path, MAX_CONFIG_BYTES, &ignored);
+        const Field file = {.path = path,
+                            .node = text ? yaml_parse(setup->arena, path, text, &ignored) : NULL};
+        with_lens +=
+            !file.node || yaml_get(file.node, "intrinsics") || !yaml_get(file.node, "resolution");
+        const Field unit = field_get(file, "depth_unit");
+        if (!unit.node || stage_has_key(setup, "depth_unit")) continue;
+        if (playlist->eyes == 2)
+            return field_error(unit, err,
+                               "marks depth, which is no eye of a pair: give each camera "
+                               "a source of its own, with `cameras: [cam0]` and `cameras: [cam1]`");
+        if (!field_numbers(unit, &stage->source.depth_unit, 1, err)) return false;
+        if (!(stage->source.depth_unit > 0)) return field_error(unit, err, "must be above 0");
+    }
+    if (!with_lens) playlist->calibration_count = 0;
+    return true;
+}
+
 /* A calibration that cannot be used is no error yet: a later stage may bring its own. */
 static void attach_calibration(Playlist *playlist, StageSetup *setup)
 {
@@ -114,7 +145,7 @@ static bool plan_dataset(void *self, StageSetup *setup, Error *err)
                              (int64_t)(stage->max_skew * (double)NS_PER_S)};
     setup->key_at_fault = "path";
     if (!playlist_of_dataset(playlist, &dataset, setup->arena, err) ||
-        !plan_replay(stage, setup, err))
+        !read_sensor_files(stage, setup, err) || !plan_replay(stage, setup, err))
         return false;
     if (playlist->unpaired)
         log_note("%s: leaving out %d images that have no partner within `max_skew`", setup->name,
