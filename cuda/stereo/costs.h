@@ -5,9 +5,8 @@
  *
  * The census (Zabih and Woodfill, 1994) has a bit for each of the eight neighbours two pixels away,
  * so the four pixels' bits cover a 6x6 window without overlap, and ignore exposure. The slope is a
- * compressed horizontal Sobel response, which sharpens the minimum. Images repeat their edge
- * pixels.
- */
+ * compressed horizontal Sobel response, which sharpens the minimum. The sum is at most 248, so it
+ * fits a byte. Images repeat their edge pixels. */
 #pragma once
 
 #include "cuda/stereo/workspace.h"
@@ -23,9 +22,8 @@ enum {
     OUTSIDE_COST = 76,
     MIN_TONE_SPAN = 176, /* a picture that spans fewer 8-bit greys is stretched to this many */
     TONE_ROW_STEP = 8,
-
-    MIN_TEXTURE = 18,
-    MIN_EDGE = 12,
+    MIN_TEXTURE = 18, /* of cell_texture(), for Look.textured */
+    MIN_EDGE = 12,    /* in greys, for Look.on_edge */
 };
 
 /* At a step of 1 a path meets every pixel twice, so each cost counts half as much. */
@@ -55,8 +53,7 @@ ELEMENT_FN void widen_tone_range(const Workspace *work, const Image *left, int c
 }
 
 /* grey = (sample - black) * gain >> 16. Slopes and edges are measured in these greys, so that dim
- * pictures, 12-bit samples in 16-bit words and thermal images all work with one set of penalties.
- */
+ * pictures, 12-bit samples and thermal images all work with one set of penalties. */
 typedef struct Tone {
     int black, gain;
 } Tone;

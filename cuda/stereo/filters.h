@@ -14,9 +14,9 @@
 enum {
     SAME_SURFACE = 3 * SUBPIXELS, /* neighbours that differ by no more are averaged */
     SAME_PATCH = 2 * SUBPIXELS,
-
     LINE_REACH = 4,
     LINE_DIVISOR = 10, /* a little more than its nine cells: lines agree by chance more often */
+    /* See match_confidence. The floor keeps a tiny margin over tiny sums from looking sure. */
     RIVAL_FLOOR = 16,
     CONFIDENCE_BEND = 3,
     /* A tile's surroundings reach this many tiles each way: about 100 pixels. */
@@ -75,77 +75,89 @@ ELEMENT_FN int match_confidence(Match match)
                     CONFIDENCE_BEND * match.margin + rival);
 }
 
+/* A verified match is a ballot: one word whose fields are far enough apart that nine of them can be
+ * added up in one. */
+enum { BALLOT_COUNT_SHIFT = 12, BALLOT_DISPARITY_SHIFT = 16 };
+
+ELEMENT_FN uint32_t ballot_of(int disparity, int confidence)
+{
+    return (uint32_t)disparity << BALLOT_DISPARITY_SHIFT | 1U << BALLOT_COUNT_SHIFT |
+           (uint32_t)confidence;
+}
+
+ELEMENT_FN int ballot_disparity(uint32_t ballot)
+{
+    return (int16_t)(ballot >> BALLOT_DISPARITY_SHIFT);
+}
+ELEMENT_FN int ballot_count(uint32_t ballot) { return (uint16_t)ballot >> BALLOT_COUNT_SHIFT; }
+ELEMENT_FN int ballot_confidence(uint32_t ballot)
+{
+    return (int)(ballot % (1U << BALLOT_COUNT_SHIFT));
+}
+
 ELEMENT_FN void verify_cell(const Workspace *work, const uint32_t *claims, int column, int row)
 {
     const int cell = cell_index(work, column, row);
     const Match match = work->matches[cell];
-    const int x = claimed_x(work, column, row, match.level);
     const Look look = work->looks[cell];
-    Estimate estimate = {NO_DISPARITY, 0, look.grey};
-    if (x >= 0 && is_in_range(work, cell, match.level) && is_unique(&work->settings, match, look) &&
-        wins_its_claim(&work->settings, claims, x, match.level)) {
-        estimate.disparity = match.disparity;
-        estimate.confidence = (uint8_t)match_confidence(match);
-    }
-    work->verified[cell] = estimate;
+    const int x = claimed_x(work, column, row, match.level);
+    const bool passes = x >= 0 && is_in_range(work, cell, match.level) &&
+                        is_unique(&work->settings, match, look) &&
+                        wins_its_claim(&work->settings, claims, x, match.level);
+    work->ballots[cell] =
+        passes ? ballot_of(match.disparity, match_confidence(match)) : ballot_of(NO_DISPARITY, 0);
+}
+
+/* Adds up the ballots around a cell that agree with a disparity. Theirs
+ * are counted from the least that would agree. */
+ELEMENT_FN uint32_t poll_neighbours(const Workspace *work, int column, int row, int column_reach,
+                                    int row_reach, int disparity, int tolerance)
+{
+    const uint32_t least = (uint32_t)(disparity - tolerance) << BALLOT_DISPARITY_SHIFT;
+    uint32_t total = 0;
+    for (int v = -row_reach; v <= row_reach; v++)
+        for (int u = -column_reach; u <= column_reach; u++) {
+            const int cell = cell_index(work, clamp_int(column + u, 0, work->columns - 1),
+                                        clamp_int(row + v, 0, work->rows - 1));
+            const uint32_t ballot = work->ballots[cell] - least;
+            total += ballot < (uint32_t)(2 * tolerance + 1) << BALLOT_DISPARITY_SHIFT ? ballot : 0;
+        }
+    return total;
+}
+
+/* A pole or a bar may be only two cells thick, so it gets a second hearing along its length. */
+ELEMENT_FN int confidence_along_lines(const Workspace *work, int column, int row, int disparity)
+{
+    const uint32_t across =
+        poll_neighbours(work, column, row, LINE_REACH, 0, disparity, SAME_PATCH);
+    const uint32_t down = poll_neighbours(work, column, row, 0, LINE_REACH, disparity, SAME_PATCH);
+    return max_int(ballot_confidence(across), ballot_confidence(down)) / LINE_DIVISOR;
+}
+
+ELEMENT_FN Estimate smooth_cell(const Workspace *work, int column, int row)
+{
+    const StereoSettings *settings = &work->settings;
+    const int cell = cell_index(work, column, row);
+    Estimate estimate = {NO_DISPARITY, 0, work->looks[cell].grey};
+    const int own = ballot_disparity(work->ballots[cell]);
+    const uint32_t poll = poll_neighbours(work, column, row, 1, 1, own, SAME_SURFACE);
+    const int confidence = ballot_confidence(poll) / 9;
+    if (own == NO_DISPARITY) return estimate;
+    if (confidence < settings->min_confidence &&
+        (settings->step == 1 ||
+         confidence_along_lines(work, column, row, own) < settings->min_confidence))
+        return estimate;
+    const int count = ballot_count(poll);
+    const int mean = own - SAME_SURFACE + quotient(ballot_disparity(poll) + count / 2, count);
+    estimate.disparity = (int16_t)(settings->subpixel ? mean : own);
+    estimate.confidence = (uint8_t)max_int(confidence, max_int(settings->min_confidence, 1));
+    return estimate;
 }
 
 /* False if only one is NO_DISPARITY, which is far from any real one. */
 ELEMENT_FN bool agree(int disparity, int other, int tolerance)
 {
     return abs_int(disparity - other) <= tolerance;
-}
-
-ELEMENT_FN Estimate verified_at(const Workspace *work, int column, int row)
-{
-    return work->verified[cell_index(work, clamp_int(column, 0, work->columns - 1),
-                                     clamp_int(row, 0, work->rows - 1))];
-}
-
-/* A pole or a bar may be only two cells thick, so it gets a second hearing along its length. */
-ELEMENT_FN int confidence_along_lines(const Workspace *work, int column, int row, int disparity)
-{
-    int across = 0;
-    int down = 0;
-    for (int i = -LINE_REACH; i <= LINE_REACH; i++) {
-        const Estimate in_row = verified_at(work, column + i, row);
-        const Estimate in_column = verified_at(work, column, row + i);
-        across += agree(disparity, in_row.disparity, SAME_PATCH) ? in_row.confidence : 0;
-        down += agree(disparity, in_column.disparity, SAME_PATCH) ? in_column.confidence : 0;
-    }
-    return max_int(across, down) / LINE_DIVISOR;
-}
-
-ELEMENT_FN Estimate smooth_cell(const Workspace *work, int column, int row)
-{
-    Estimate own = work->verified[cell_index(work, column, row)];
-    if (own.disparity == NO_DISPARITY) return own;
-    int count = 0;
-    int offsets = 0; /* from the least disparity that agrees, to round them all one way */
-    int confidence = 0;
-    for (int v = -1; v <= 1; v++)
-        for (int u = -1; u <= 1; u++) {
-            const Estimate other = verified_at(work, column + u, row + v);
-            const int offset = other.disparity - own.disparity + SAME_SURFACE;
-            const bool agrees = (unsigned)offset <= 2 * SAME_SURFACE;
-            count += agrees;
-            offsets += agrees ? offset : 0;
-            confidence += agrees ? other.confidence : 0;
-        }
-    confidence /= 9;
-    if (confidence < work->settings.min_confidence && work->settings.step == 2)
-        confidence =
-            min_int(max_int(confidence, confidence_along_lines(work, column, row, own.disparity)),
-                    work->settings.min_confidence);
-    if (work->settings.subpixel)
-        own.disparity =
-            (int16_t)(own.disparity - SAME_SURFACE + quotient(offsets + count / 2, count));
-    own.confidence = (uint8_t)max_int(confidence, 1);
-    if (own.confidence < work->settings.min_confidence) {
-        own.disparity = NO_DISPARITY;
-        own.confidence = 0;
-    }
-    return own;
 }
 
 ELEMENT_FN bool same_patch(int disparity, int other)

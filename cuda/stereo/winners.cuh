@@ -48,6 +48,13 @@ template <int TEAM> LEVELS_FN uint32_t best_key(bool idle, Levels sums)
     return least_in_team<TEAM>(idle ? UINT32_MAX : match_key(own / LEVEL_BLOCK, level));
 }
 
+template <int TEAM> LEVELS_FN uint32_t least_pairs_in_team(uint32_t pair)
+{
+    for (int distance = 1; distance < TEAM; distance *= 2)
+        pair = min_pair(pair, __shfl_xor_sync(ALL_LANES, pair, distance));
+    return pair;
+}
+
 /* The team finds each cell's winner. Member i then takes that sum and its two neighbours out of
  * cell i's table, the team finds the least that remains, and member i returns the match. */
 template <int TEAM>
@@ -69,10 +76,11 @@ LEVELS_FN Match pick_winners(const Workspace &work, bool idle, const Levels *sum
     __syncwarp(); /* and those lanes read what it left */
     int rival = 0;
 #pragma unroll
-    for (int i = 0; i < BATCH; i++) {
-        const uint32_t own = idle ? UINT32_MAX : least_in_lane(get_sums(table, i));
-        const uint32_t least = least_in_team<TEAM>(own) >> 16;
-        if (member == i) rival = least;
+    for (int i = 0; i < BATCH; i += 2) { /* two cells to a shuffle */
+        const uint32_t own =
+            straddle(least_in_lane(get_sums(table, i)), least_in_lane(get_sums(table, i + 1)));
+        const uint32_t least = least_pairs_in_team<TEAM>(idle ? NO_SUM * 0x10001 : own);
+        if (member / 2 == i / 2) rival = least >> member % 2 * 16 & 0xffff;
     }
     return match_of(&work.settings, key, near[0], near[2], rival);
 }

@@ -121,7 +121,7 @@ static bool allocate_buffers(Stream *stream, Workspace *work, Error *err)
             return false;
     return ALLOCATE(tone, 1) && ALLOCATE(costs, cells * (size_t)work->levels) &&
            ALLOCATE(looks, cells) && ALLOCATE(row_jumps, cells) && ALLOCATE(column_jumps, cells) &&
-           ALLOCATE(matches, cells) && ALLOCATE(verified, cells) && ALLOCATE(estimates, cells) &&
+           ALLOCATE(matches, cells) && ALLOCATE(ballots, cells) && ALLOCATE(estimates, cells) &&
            ALLOCATE(frame_tally, 1) && ALLOCATE(tile_tallies, tiles) &&
            ALLOCATE(chance_margins, tiles) && ALLOCATE(parents, cells) && ALLOCATE(evidence, cells);
 #undef ALLOCATE

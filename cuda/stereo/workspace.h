@@ -91,7 +91,8 @@ typedef struct Workspace {
     uint8_t *row_jumps, *column_jumps;
     uint8_t *costs; /* `levels` bytes a cell */
     Match *matches;
-    Estimate *verified, *estimates;
+    uint32_t *ballots; /* the matches that pass on their own: see filters.h */
+    Estimate *estimates;
     Tally *tile_tallies, *frame_tally;
     int *chance_margins; /* of each tile */
     int *parents;        /* a forest whose trees are the patches */

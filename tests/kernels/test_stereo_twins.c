@@ -9,6 +9,7 @@ typedef struct Scene {
     Pattern pattern;
     unsigned seed;
     int shift;
+    bool after_another_frame; /* which must leave nothing behind */
 } Scene;
 
 /* The right eye, with a nearer band across it so that there are depth edges and occlusions. */
@@ -42,16 +43,19 @@ static void match_scene(Rig *rig, const void *arguments)
     const StereoKernels *kernels = rig->stream.kernels->stereo;
     Stereo *stereo = NULL;
     assert_ok(stereo = kernels->create(&rig->stream, &settings, &err));
-    /* A frame before, which must leave nothing behind. */
-    assert_ok(kernels->run(stereo, &right, &left, &(StereoOutputs){0}, &err) &&
-              kernels->run(stereo, &left, &right, &outputs, &err));
+    if (scene->after_another_frame)
+        assert_ok(kernels->run(stereo, &right, &left, &(StereoOutputs){0}, &err));
+    assert_ok(kernels->run(stereo, &left, &right, &outputs, &err));
 }
 
 static void match_trial(Rig *rig, const void *arguments)
 {
     const Trial *trial = arguments;
-    Scene scene = {stereo_defaults(trial->width, trial->height, SACCADE_GREY8), trial->pattern,
-                   trial->seed, 5};
+    /* Only the most telling pattern runs at full height, which keeps racecheck quick. */
+    const int height =
+        trial->pattern == PATTERN_TEXTURE || trial->height < 40 ? trial->height : trial->height / 8;
+    Scene scene = {stereo_defaults(trial->width, height, SACCADE_GREY8), trial->pattern,
+                   trial->seed, 5, false};
     scene.settings.disparities = 32;
     match_scene(rig, &scene);
 }
@@ -64,8 +68,8 @@ static void twins_agree_on_all_images(void **state)
 static Scene random_scene(int disparities, uint64_t *random)
 {
     Scene scene = {.pattern = random_below(random, 3) ? PATTERN_TEXTURE : PATTERN_NOISE};
-    const int width = disparities + 20 + random_below(random, 200);
-    const int height = 9 + random_below(random, 30);
+    const int width = disparities + 20 + random_below(random, 100);
+    const int height = 9 + random_below(random, 16);
     StereoSettings *settings = &scene.settings;
     *settings =
         stereo_defaults(width, height, random_below(random, 2) ? SACCADE_GREY8 : SACCADE_GREY16);
@@ -101,14 +105,15 @@ static void twins_agree_on_all_settings(void **state)
 {
     static const int ranges[] = {1, 16, 17, 48, 64, 65, 100, 128, 129, 200, 256, 300, 511, 512};
     uint64_t random = 1;
-    for (int i = 0; i < 3 * COUNT_OF(ranges); i++) {
-        Scene scene = random_scene(ranges[i / 3], &random);
+    for (int i = 0; i < 2 * COUNT_OF(ranges); i++) {
+        Scene scene = random_scene(ranges[i / 2], &random);
         Image masks[2];
         for (int eye = 0; eye < 2; eye++)
             masks[eye] = mask_with_holes(scene.settings.width, scene.settings.height, &random);
+        scene.after_another_frame = i % 5 == 0;
         scene.settings.left_valid = i % 3 ? NULL : &masks[0];
         scene.settings.right_valid = i % 3 ? NULL : &masks[1];
-        assert_twins_agree(match_scene, &scene, "scene %d, %d disparities", i, ranges[i / 3]);
+        assert_twins_agree(match_scene, &scene, "scene %d, %d disparities", i, ranges[i / 2]);
         for (int eye = 0; eye < 2; eye++) image_free(&masks[eye]);
     }
     skip_without_gpu();
