@@ -14,10 +14,12 @@
 
 /* Marks a CPU twin's hot loop. On x86-64 it is also compiled for AVX2, and the loader picks;
  * aarch64 always has NEON. The loader's choice would run before ThreadSanitizer is ready. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
+#if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__clang__)
 #define VECTORISED
+#elif __GNUC__ < 12 /* which cannot pick by level */
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #endif
 
 ELEMENT_FN int min_int(int a, int b) { return a < b ? a : b; }
