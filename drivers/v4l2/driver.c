@@ -26,8 +26,9 @@ typedef struct V4l2 {
     Identity identity;
     Camera camera;
     Queue queue;
-    RawImage shape; /* of each frame, but for its planes */
-    int held;       /* the buffer that the GPU is reading */
+    RawImage shape;     /* of each frame, but for its planes */
+    int held;           /* the buffer that the GPU is reading */
+    bool just_released; /* so the camera has had one buffer fewer since the last read */
     Error release_error;
     FrameClock clock;
     Filled previous; /* its index is NO_BUFFER before a connection's first frame */
@@ -148,11 +149,12 @@ static bool is_whole(const V4l2 *self, const Filled *filled)
 static CaptureStatus take_newest(V4l2 *self, Filled *newest, CaptureTimes *times, Error *err)
 {
     newest->index = NO_BUFFER;
-    for (int taken = 0; taken < self->queue.count; taken++) {
+    int taken = 0;
+    for (; taken < self->queue.count; taken++) {
         Filled filled;
         const CaptureStatus status = queue_take(&self->queue, &filled, err);
         if (status == CAPTURE_LOST) return status;
-        if (status == CAPTURE_WAITING) return newest->index == NO_BUFFER ? status : CAPTURE_FRAME;
+        if (status == CAPTURE_WAITING) break;
         times->missed += count_skipped(self, &filled);
         int spare = filled.index;
         if (is_whole(self, &filled)) {
@@ -164,8 +166,9 @@ static CaptureStatus take_newest(V4l2 *self, Filled *newest, CaptureTimes *times
         }
         if (spare != NO_BUFFER && !queue_give_back(&self->queue, spare, err)) return CAPTURE_LOST;
     }
-    /* The camera had run out of buffers, so even the newest may be long past. */
     if (newest->index == NO_BUFFER) return CAPTURE_WAITING;
+    if (taken < self->queue.count - self->just_released) return CAPTURE_FRAME;
+    /* The camera had run out of buffers, so even the newest may be long past. */
     times->missed++;
     return queue_give_back(&self->queue, newest->index, err) ? CAPTURE_WAITING : CAPTURE_LOST;
 }
@@ -205,6 +208,7 @@ static CaptureStatus read_frame(Live *live, Capture *capture, Error *err)
     if (poll(&camera, 1, CAPTURE_PATIENCE_MS) <= 0) return CAPTURE_WAITING;
     Filled newest;
     const CaptureStatus status = take_newest(self, &newest, &capture->times, err);
+    self->just_released = false;
     if (status == CAPTURE_WAITING && camera.revents & (POLLERR | POLLHUP)) {
         error_format(err, ERROR_RUNTIME, "the driver stopped the stream");
         return CAPTURE_LOST;
@@ -223,7 +227,8 @@ static CaptureStatus read_frame(Live *live, Capture *capture, Error *err)
 static void release(Driver *driver)
 {
     V4l2 *self = (V4l2 *)driver;
-    if (self->held != NO_BUFFER) queue_give_back(&self->queue, self->held, &self->release_error);
+    self->just_released = self->held != NO_BUFFER;
+    if (self->just_released) queue_give_back(&self->queue, self->held, &self->release_error);
     self->held = NO_BUFFER;
 }
 

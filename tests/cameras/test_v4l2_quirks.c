@@ -259,6 +259,13 @@ static void the_newest_whole_frame_is_held_until_its_release(void **state)
     for (int i = 0; i < BUFFERS; i++) fill(pixels, bytes, 0, clock_now_ns());
     assert_int_equal(watch_step(&watch), CAPTURE_WAITING);
     assert_true(watch.missed == 1 + BUFFERS && mock.queued - mock.taken == BUFFERS);
+
+    /* Nor when they filled up while we held the only other one. */
+    fill(pixels, bytes, 0, clock_now_ns());
+    watch_until(&watch, CAPTURE_FRAME);
+    for (int i = 1; i < BUFFERS; i++) fill(pixels, bytes, 0, clock_now_ns());
+    assert_int_equal(watch_step(&watch), CAPTURE_WAITING);
+    assert_int_equal(watch.missed, 2 * BUFFERS);
     watch_close(&watch);
 }
 
