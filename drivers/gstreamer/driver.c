@@ -1,9 +1,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "drivers/frame_clock.h"
-#include "drivers/gstreamer/launch.h"
-#include "drivers/gstreamer/mailbox.h"
+#include "drivers/gstreamer/message.h"
 #include "drivers/gstreamer/pixels.h"
+#include "drivers/gstreamer/player.h"
 #include "drivers/live.h"
 
 #include <stdlib.h>
@@ -12,6 +12,7 @@
 enum {
     STARTUP_MS = 10000, /* a decoder may have to wait that long for a key frame */
     HANDSHAKE_MS = 500, /* a server that is there answers sooner, so try afresh */
+    STOP_MS = 5000,     /* after which a pipeline is left behind */
     MAX_PERIOD_S = 3600,
     MAX_DELAY_MS = 5000, /* from a plausible stamp until its frame arrives */
 };
@@ -19,8 +20,7 @@ enum {
 typedef struct Gstreamer {
     Live live;
     GstreamerSettings settings;
-    Launch launch;
-    Mailbox mailbox;
+    Player player;
     Pixels pixels;
     FrameClock clock;
     bool flowing; /* this run of the pipeline has given a sample */
@@ -29,44 +29,10 @@ typedef struct Gstreamer {
     Error warning; /* the last that was shown */
 } Gstreamer;
 
-/* The frames could not get from one element to the next. */
-static bool is_mismatch(GstMessage *message)
-{
-    const GstStructure *details = NULL;
-    int flow = GST_FLOW_OK;
-    gst_message_parse_error_details(message, &details);
-    if (details) gst_structure_get_int(details, "flow-return", &flow);
-    return flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED;
-}
-
-static void describe_message(GstMessage *message, Error *err)
-{
-    const bool fatal = GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR;
-    g_autoptr(GError) error = NULL;
-    g_autofree char *debug = NULL;
-    (fatal ? gst_message_parse_error : gst_message_parse_warning)(message, &error, &debug);
-    GstObject *sender = GST_MESSAGE_SRC(message);
-    GstElementFactory *factory =
-        GST_IS_ELEMENT(sender) ? gst_element_get_factory(GST_ELEMENT(sender)) : NULL;
-    error_format(err, ERROR_RUNTIME, "%s: %s", factory ? GST_OBJECT_NAME(factory) : "pipeline",
-                 error->message);
-    /* The first line of the detail is a place in GStreamer's source. */
-    char *detail = debug ? strchr(debug, '\n') : NULL;
-    if (detail) error_format_suffix(err, " (%s)", g_strstrip(g_strdelimit(detail, "\n", ' ')));
-    if (g_error_matches(error, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
-        err->kind = ERROR_INPUT;
-    if (!fatal || !is_mismatch(message)) return;
-    err->kind = ERROR_INPUT;
-    error_format_suffix(err,
-                        ". Check that the source has the mode in the caps, and that the "
-                        "pipeline ends in raw video: after compressed video add `! decodebin`, "
-                        "and after an element of NVIDIA's `! nvvidconv ! video/x-raw`");
-}
-
 static void show_warning(Gstreamer *self, GstMessage *message)
 {
     Error warning;
-    describe_message(message, &warning);
+    message_describe(message, &warning);
     if (strcmp(warning.text, self->warning.text) != 0) log_note("GStreamer: %s", warning.text);
     self->warning = warning;
 }
@@ -74,9 +40,7 @@ static void show_warning(Gstreamer *self, GstMessage *message)
 /* TCP's own retries soon grow seconds apart, and would keep a returning camera waiting. */
 static void note_progress(Gstreamer *self, GstMessage *message)
 {
-    GstProgressType progress;
-    gst_message_parse_progress(message, &progress, NULL, NULL);
-    const int allowed_ms = progress == GST_PROGRESS_TYPE_COMPLETE ? STARTUP_MS : HANDSHAKE_MS;
+    const int allowed_ms = message_is_handshake(message) ? HANDSHAKE_MS : STARTUP_MS;
     if (!self->flowing)
         self->live.deadline_ns = clock_now_ns() + allowed_ms * NS_PER_MS + self->live.timeout_ns;
 }
@@ -84,10 +48,10 @@ static void note_progress(Gstreamer *self, GstMessage *message)
 /* Every message is taken, or they would pile up. */
 static void read_bus(Gstreamer *self)
 {
-    for (GstMessage *message; (message = gst_bus_pop(GST_ELEMENT_BUS(self->launch.pipeline)));
-         gst_message_unref(message)) {
+    GstBus *bus = GST_ELEMENT_BUS(self->player.launch.pipeline);
+    for (GstMessage *message; (message = gst_bus_pop(bus)); gst_message_unref(message)) {
         const GstMessageType type = GST_MESSAGE_TYPE(message);
-        if (type == GST_MESSAGE_ERROR && !self->fault.kind) describe_message(message, &self->fault);
+        if (type == GST_MESSAGE_ERROR && !self->fault.kind) message_describe(message, &self->fault);
         if (type == GST_MESSAGE_WARNING) show_warning(self, message);
         if (type == GST_MESSAGE_PROGRESS) note_progress(self, message);
         if (type == GST_MESSAGE_EOS) self->ended = true;
@@ -111,44 +75,42 @@ static GstPadProbeReturn on_query(GstPad *pad, GstPadProbeInfo *probe, gpointer 
 static void prepare_sink(Gstreamer *self)
 {
     const GstreamerSettings *settings = &self->settings;
-    GstAppSink *sink = self->launch.sink;
+    GstAppSink *sink = self->player.launch.sink;
     g_autoptr(GstCaps) caps = gst_app_sink_get_caps(sink);
     if (!caps) caps = pixels_wanted(settings->width, settings->height);
-    const gboolean keeps_time = settings->live ? self->launch.can_wait : settings->paced;
+    const gboolean keeps_time = settings->live ? self->player.launch.can_wait : settings->paced;
     g_object_set(sink, "caps", caps, "sync", keeps_time, "enable-last-sample", FALSE, NULL);
     g_autoptr(GstPad) pad = gst_element_get_static_pad(GST_ELEMENT(sink), "sink");
     gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, on_query, NULL, NULL);
-    mailbox_open(&self->mailbox, sink);
 }
 
 static bool start_pipeline(Live *live, Error *err)
 {
     Gstreamer *self = (Gstreamer *)live;
+    Launch *launch = &self->player.launch;
+    if (!player_wait(&self->player, CAPTURE_PATIENCE_MS))
+        return error_runtime(err,
+                             "the pipeline is stuck, and is started again once it has stopped");
     self->flowing = self->ended = false;
     self->fault.kind = ERROR_NONE;
-    if (!launch_parse(&self->launch, &self->settings, err)) return false;
-    if (self->launch.lacking[0])
+    if (!launch_parse(launch, &self->settings, err)) return false;
+    if (launch->lacking[0])
         return error_input(err,
                            "there is no element \"%s\": it comes with JetPack, in the package "
                            "nvidia-l4t-gstreamer",
-                           self->launch.lacking);
+                           launch->lacking);
     prepare_sink(self);
     g_autoptr(GstClock) clock =
         g_object_new(GST_TYPE_SYSTEM_CLOCK, "clock-type", GST_CLOCK_TYPE_MONOTONIC, NULL);
-    gst_pipeline_use_clock(GST_PIPELINE(self->launch.pipeline), gst_object_ref_sink(clock));
-    if (gst_element_set_state(self->launch.pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE)
-        return true;
-    read_bus(self);
-    *err = self->fault;
-    return self->fault.kind ? false : error_runtime(err, "the pipeline does not start");
+    gst_pipeline_use_clock(GST_PIPELINE(launch->pipeline), gst_object_ref_sink(clock));
+    return player_start(&self->player, err);
 }
 
 static void stop_pipeline(Live *live)
 {
     Gstreamer *self = (Gstreamer *)live;
     pixels_free(&self->pixels);
-    mailbox_close(&self->mailbox);
-    launch_free(&self->launch);
+    player_stop(&self->player);
 }
 
 static void stamp_frame(Gstreamer *self, const Delivery *delivery, CaptureTimes *times)
@@ -166,7 +128,7 @@ static void stamp_frame(Gstreamer *self, const Delivery *delivery, CaptureTimes 
         return;
     }
     const GstClockTime stamp =
-        known ? running + gst_element_get_base_time(self->launch.pipeline) : 0;
+        known ? running + gst_element_get_base_time(self->player.launch.pipeline) : 0;
     times->capture_ns = times->source_ns =
         frame_clock_capture(&self->clock, (int64_t)stamp,
                             delivery->arrival_ns - MAX_DELAY_MS * NS_PER_MS, delivery->arrival_ns);
@@ -209,7 +171,7 @@ static CaptureStatus read_frame(Live *live, Capture *capture, Error *err)
     Gstreamer *self = (Gstreamer *)live;
     read_bus(self); /* first, so that a sample sent before the end is not overlooked */
     const bool over = self->ended || self->fault.kind;
-    const Delivery delivery = mailbox_take(&self->mailbox, over ? 0 : CAPTURE_PATIENCE_MS);
+    const Delivery delivery = mailbox_take(&self->player.mailbox, over ? 0 : CAPTURE_PATIENCE_MS);
     if (delivery.sample) {
         const CaptureStatus status = unpack(self, &delivery, capture, err);
         gst_sample_unref(delivery.sample); /* the mapping keeps the buffer */
@@ -221,7 +183,7 @@ static CaptureStatus read_frame(Live *live, Capture *capture, Error *err)
         return CAPTURE_LOST;
     }
     /* A server that goes away looks like the end of a stream. */
-    if (self->flowing && (!self->settings.live || self->launch.counted)) return CAPTURE_END;
+    if (self->flowing && (!self->settings.live || self->player.launch.counted)) return CAPTURE_END;
     error_format(err, ERROR_RUNTIME, "the stream ended%s", self->flowing ? "" : " without a frame");
     return CAPTURE_LOST;
 }
@@ -250,8 +212,12 @@ static void release(Driver *driver) { pixels_unmap(&((Gstreamer *)driver)->pixel
 
 static void close_driver(Driver *driver)
 {
-    stop_pipeline((Live *)driver);
-    free(driver);
+    Gstreamer *self = (Gstreamer *)driver;
+    stop_pipeline(&self->live);
+    if (player_wait(&self->player, STOP_MS))
+        free(self);
+    else
+        log_note("GStreamer: the pipeline does not stop, and is left behind");
 }
 
 Driver *gstreamer_driver(const GstreamerSettings *settings, Error *err)
@@ -269,6 +235,6 @@ Driver *gstreamer_driver(const GstreamerSettings *settings, Error *err)
                .timeout_ns = (int64_t)(settings->timeout * NS_PER_S),
                .startup_ns = STARTUP_MS * NS_PER_MS};
     self->settings = *settings;
-    mailbox_init(&self->mailbox, !settings->live && !settings->paced);
+    mailbox_init(&self->player.mailbox, !settings->live && !settings->paced);
     return &self->live.driver;
 }

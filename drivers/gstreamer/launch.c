@@ -1,5 +1,7 @@
 #include "drivers/gstreamer/launch.h"
 
+#include "drivers/gstreamer/words.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,27 +28,6 @@ bool gstreamer_has_element(const char *name)
     return factory != NULL;
 }
 
-/* The text between its links. Caps lose the quotes that a shell needed round them. */
-static GStrv split_links(const char *text)
-{
-    GStrv parts = g_strsplit(text, "!", -1);
-    for (char **part = parts; *part; part++) {
-        char *first = *part + strspn(*part, " \t\n");
-        const bool quoted = *first == '\'' || *first == '"';
-        char *last = quoted && strchr(first, '/') ? strchr(first + 1, *first) : NULL;
-        if (last) *first = *last = ' ';
-    }
-    return parts;
-}
-
-static char *complete_text(const char *text)
-{
-    g_auto(GStrv) parts = split_links(text);
-    g_autofree char *joined = g_strjoinv("!", parts);
-    const bool has_sink = g_regex_match_simple("!\\s*appsink(\\s|$)", joined, 0, 0);
-    return g_strconcat(joined, has_sink ? "" : " ! appsink", NULL);
-}
-
 static bool is_a(GstElement *element, const char *name)
 {
     GstElementFactory *factory = gst_element_get_factory(element);
@@ -70,6 +51,23 @@ static bool locate_file(GstElement *source, const char *folder, Error *err)
            error_input_errno(err, "cannot read %s", path);
 }
 
+static gboolean wants_stream(GstElement *source, guint number, GstCaps *caps, gpointer user)
+{
+    (void)source, (void)number;
+    const Launch *launch = user;
+    const char *media = gst_structure_get_string(gst_caps_get_structure(caps, 0), "media");
+    return launch->other_sinks || g_strcmp0(media, "video") == 0;
+}
+
+/* Whichever stream came first would be linked, and a camera's sound usually beats its picture. */
+static bool prepare_rtsp(Launch *launch, GstElement *source, Error *err)
+{
+    g_signal_connect(source, "select-stream", G_CALLBACK(wants_stream), launch);
+    g_autofree char *location = NULL;
+    g_object_get(source, "location", &location, NULL);
+    return location || error_input(err, "rtspsrc needs a location=rtsp://HOST/PATH");
+}
+
 static bool study_source(Launch *launch, GstElement *source, const char *folder, Error *err)
 {
     int buffers = -1;
@@ -84,8 +82,11 @@ static bool study_source(Launch *launch, GstElement *source, const char *folder,
     gboolean live = TRUE;
     if (is_a(source, "videotestsrc")) g_object_get(source, "is-live", &live, NULL);
     if (has_property(source, "uri", G_TYPE_STRING)) g_object_get(source, "uri", &uri, NULL);
+    if (uri && !gst_uri_is_valid(uri))
+        return error_input(err, "\"%s\" is no URI: begin it with rtsp://, file:/// or the like",
+                           uri);
     launch->can_wait &= !live || (uri && gst_uri_has_protocol(uri, "file"));
-    return true;
+    return !is_a(source, "rtspsrc") || prepare_rtsp(launch, source, err);
 }
 
 static bool study_bin(Launch *launch, GstBin *bin, const char *folder, int *sources, Error *err)
@@ -100,6 +101,8 @@ static bool study_bin(Launch *launch, GstBin *bin, const char *folder, int *sour
         } else if (GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SOURCE)) {
             ++*sources;
             if (!study_source(launch, element, folder, err)) return false;
+        } else {
+            launch->other_sinks |= GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK);
         }
     }
     return true;
@@ -120,14 +123,12 @@ static bool check_missing(Launch *launch, GStrv missing, Error *err)
     return true;
 }
 
-bool launch_parse(Launch *launch, const GstreamerSettings *settings, Error *err)
+static bool parse_words(Launch *launch, GStrv words, const char *folder, Error *err)
 {
-    *launch = (Launch){.can_wait = true};
-    if (!start_gstreamer(err)) return false;
-    g_autofree char *text = complete_text(settings->pipeline);
     g_autoptr(GstParseContext) context = gst_parse_context_new();
     g_autoptr(GError) error = NULL;
-    launch->pipeline = gst_parse_launch_full(text, context, GST_PARSE_FLAG_NONE, &error);
+    launch->pipeline =
+        gst_parse_launchv_full((const char **)words, context, GST_PARSE_FLAG_NONE, &error);
     if (launch->pipeline) gst_object_ref_sink(launch->pipeline);
     g_auto(GStrv) missing = gst_parse_context_get_missing_elements(context);
     if (missing && !check_missing(launch, missing, err)) return false;
@@ -138,11 +139,19 @@ bool launch_parse(Launch *launch, const GstreamerSettings *settings, Error *err)
                                : "");
     int sources = 0;
     if (GST_IS_PIPELINE(launch->pipeline) &&
-        !study_bin(launch, GST_BIN(launch->pipeline), settings->folder, &sources, err))
+        !study_bin(launch, GST_BIN(launch->pipeline), folder, &sources, err))
         return false;
     launch->can_wait &= sources > 0;
     return launch->lacking[0] || (sources > 0 && launch->sink) ||
            error_input(err, "the pipeline needs a source, such as v4l2src, rtspsrc or filesrc");
+}
+
+bool launch_parse(Launch *launch, const GstreamerSettings *settings, Error *err)
+{
+    *launch = (Launch){.can_wait = true};
+    g_auto(GStrv) words = words_split(settings->pipeline, err);
+    return words && start_gstreamer(err) &&
+           (parse_words(launch, words, settings->folder, err) || hide_passwords(err));
 }
 
 void launch_free(Launch *launch)
@@ -154,42 +163,11 @@ void launch_free(Launch *launch)
     *launch = (Launch){0};
 }
 
-/* NULL if this part of the text is no caps. */
-static GstCaps *caps_in(char *part)
-{
-    g_strstrip(part);
-    char *property = g_str_has_prefix(part, "capsfilter") ? strstr(part, "caps=") : NULL;
-    if (property) part = g_strchug(g_strdelimit(property + strlen("caps="), "\"", ' '));
-    if (!g_str_has_prefix(part, "video/") && !g_str_has_prefix(part, "image/")) return NULL;
-    return gst_caps_from_string(part);
-}
-
-static bool read_caps(const char *text, GstreamerOutline *outline, Error *err)
-{
-    g_auto(GStrv) parts = split_links(text);
-    bool ends_in_nvmm = false;
-    for (char **part = parts; *part; part++) {
-        g_autoptr(GstCaps) caps = caps_in(*part);
-        if (!caps || gst_caps_get_size(caps) == 0) {
-            ends_in_nvmm &= g_str_has_prefix(*part, "appsink") || g_str_has_prefix(*part, "queue");
-            continue;
-        }
-        ends_in_nvmm = gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:NVMM");
-        const GstStructure *fields = gst_caps_get_structure(caps, 0);
-        int width, height;
-        if (gst_structure_get_int(fields, "width", &width) &&
-            gst_structure_get_int(fields, "height", &height)) {
-            outline->width = width;
-            outline->height = height;
-        }
-    }
-    return !ends_in_nvmm || error_input(err, NVMM_ADVICE);
-}
-
 bool gstreamer_outline(const GstreamerSettings *settings, GstreamerOutline *outline, Error *err)
 {
     *outline = (GstreamerOutline){0};
-    if (!start_gstreamer(err) || !read_caps(settings->pipeline, outline, err)) return false;
+    g_auto(GStrv) words = words_split(settings->pipeline, err);
+    if (!words || !start_gstreamer(err) || !words_read_caps(words, outline, err)) return false;
     Launch launch;
     const bool parsed = launch_parse(&launch, settings, err);
     outline->can_wait = launch.can_wait;

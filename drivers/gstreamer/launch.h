@@ -5,19 +5,16 @@
 
 #include <gst/app/gstappsink.h>
 
-#define NVMM_ADVICE                                                                                \
-    "NVMM frames cannot be read where they lie: add `! nvvidconv ! video/x-raw`, which costs a "   \
-    "copy"
-
 typedef struct Launch {
     GstElement *pipeline;
     GstAppSink *sink; /* the pipeline's, and not referenced again */
     bool can_wait;    /* as in GstreamerOutline */
     bool counted;     /* a source has `num-buffers`, so its end is no fault */
+    bool other_sinks; /* which may want more than the video */
     char lacking[64]; /* as in GstreamerOutline */
 } Launch;
 
-/* It needs launch_free whatever the result. */
+/* It needs launch_free whatever the result, and must not be moved. */
 bool launch_parse(Launch *launch, const GstreamerSettings *settings, Error *err);
 /* Stops it too. Accepts a zeroed Launch. */
 void launch_free(Launch *launch);

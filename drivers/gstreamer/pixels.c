@@ -1,7 +1,6 @@
 #include "drivers/gstreamer/pixels.h"
 
 #include "base/limits.h"
-#include "drivers/gstreamer/launch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +32,13 @@ GstCaps *pixels_wanted(int width, int height)
     gst_caps_set_simple(wanted, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
     gst_caps_append(wanted, any_size);
     return wanted;
+}
+
+bool pixels_check_memory(const GstCaps *caps, Error *err)
+{
+    return !gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:NVMM") ||
+           error_input(err, "NVMM frames cannot be read where they lie: add "
+                            "`! nvvidconv ! video/x-raw`, which costs a copy");
 }
 
 /* False if the GPU cannot convert it. */
@@ -97,8 +103,7 @@ static bool prepare_bayer(Pixels *pixels, const GstStructure *fields, Error *err
 static bool prepare_for(Pixels *pixels, GstCaps *caps, Error *err)
 {
     const GstStructure *fields = gst_caps_get_structure(caps, 0);
-    if (gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:NVMM"))
-        return error_input(err, NVMM_ADVICE);
+    if (!pixels_check_memory(caps, err)) return false;
     RawImage *shape = &pixels->shape;
     if (!gst_structure_get_int(fields, "width", &shape->width) ||
         !gst_structure_get_int(fields, "height", &shape->height) || shape->width < 1 ||

@@ -20,6 +20,8 @@ typedef struct Pixels {
 /* What an appsink should ask for: by preference this size, and formats that need no CPU. */
 GstCaps *pixels_wanted(int width, int height);
 
+/* Refuses NVMM, whose buffers hold a descriptor in place of pixels. */
+bool pixels_check_memory(const GstCaps *caps, Error *err);
 /* Gets ready for samples with these caps. It allocates only when they change. */
 bool pixels_prepare(Pixels *pixels, GstCaps *caps, Error *err);
 /* False if the buffer is too short for its caps. The image is valid until pixels_unmap. */

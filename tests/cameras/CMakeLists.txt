@@ -4,13 +4,13 @@ target_link_libraries(test_v4l2_quirks PRIVATE jpeg)
 target_link_libraries(test_doctor PRIVATE saccade_cli)
 add_dependencies(test_doctor saccade)
 
-# An RTSP camera on loopback, for test_gstreamer to kill and restart.
+# An RTSP camera on loopback, for test_rtsp to kill and restart.
 pkg_check_modules(RTSP_SERVER QUIET IMPORTED_TARGET gstreamer-rtsp-server-1.0)
 if(RTSP_SERVER_FOUND AND NOT CMAKE_CROSSCOMPILING)
   add_executable(rtsp_camera rtsp/server.c)
   target_link_libraries(rtsp_camera PRIVATE PkgConfig::RTSP_SERVER)
-  add_dependencies(test_gstreamer rtsp_camera)
-  target_compile_definitions(test_gstreamer PRIVATE RTSP_CAMERA="$<TARGET_FILE:rtsp_camera>")
+  add_dependencies(test_rtsp rtsp_camera)
+  target_compile_definitions(test_rtsp PRIVATE RTSP_CAMERA="$<TARGET_FILE:rtsp_camera>")
 endif()
 
 # The kernel's own test camera, in a virtual machine that sees only this program's folder.

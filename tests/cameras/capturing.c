@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/payload.h"
-#include "drivers/gstreamer.h"
 #include "pipeline/pipeline.h"
 
 #include <pthread.h>
@@ -44,6 +43,15 @@ void watch_until(Watch *watch, CaptureStatus wanted)
 }
 
 void watch_close(Watch *watch) { watch->driver->close(watch->driver); }
+
+Watch watch_live(const char *pipeline, double timeout)
+{
+    const GstreamerSettings settings = {
+        .pipeline = pipeline, .folder = "", .live = true, .timeout = timeout};
+    Watch watch = {0};
+    assert_ok(watch.driver = gstreamer_driver(&settings, &err));
+    return watch;
+}
 
 typedef struct Tap {
     Kept *kept;
@@ -102,6 +110,14 @@ bool run_stages(const char *stages, Backend backend, int frames, Kept *ports, in
     return ok;
 }
 
+bool run_pipeline(const char *pipeline, const char *keys, Backend backend, Kept *ports, int count,
+                  Error *err)
+{
+    char stages[1024];
+    snprintf(stages, sizeof stages, "a: {type: gstreamer, %s pipeline: \"%s\"}", keys, pipeline);
+    return run_stages(stages, backend, MAX_KEPT, ports, count, err);
+}
+
 void assert_kept_image(const Kept *kept, int index, const Image *expected)
 {
     assert_int_equal(kept->layout.format, expected->format);
@@ -134,6 +150,13 @@ void assert_color_bars(const Kept *color, int bars, int tolerance, const char *l
                 test_fail("%s: bar %d is %d,%d,%d", label, bar, rgb[0], rgb[1], rgb[2]);
     }
 }
+
+/* GLib abandons the table of names that it made while being loaded, once that is outgrown. Telling
+ * that from a leak of ours takes whole stacks. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void) { return "fast_unwind_on_malloc=0"; }
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) { return "leak:ld-linux"; }
 
 /* GLib and GStreamer are not instrumented, so ThreadSanitizer cannot see their locks. */
 const char *__tsan_default_options(void);

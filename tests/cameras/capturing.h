@@ -3,7 +3,7 @@
 
 #include "base/image.h"
 #include "cuda/device.h"
-#include "drivers/driver.h"
+#include "drivers/gstreamer.h"
 #include "support/test.h"
 
 #include <saccade/types.h>
@@ -25,6 +25,8 @@ CaptureStatus watch_step(Watch *watch);
 /* Asks until the status comes. Fails on a final status, or after a generous time. */
 void watch_until(Watch *watch, CaptureStatus wanted);
 void watch_close(Watch *watch);
+/* Of a GStreamer pipeline, taken as a camera. */
+Watch watch_live(const char *pipeline, double timeout);
 
 enum { MAX_KEPT = 32 };
 
@@ -40,6 +42,9 @@ typedef struct Kept {
 /* Runs the lines under `stages:` until their sources end, or each port has `frames` results. */
 bool run_stages(const char *stages, Backend backend, int frames, Kept *ports, int port_count,
                 Error *err);
+/* The same for one GStreamer source, named `a`. Each of its `keys` ends in a comma. */
+bool run_pipeline(const char *pipeline, const char *keys, Backend backend, Kept *ports, int count,
+                  Error *err);
 
 void assert_kept_image(const Kept *kept, int index, const Image *expected);
 

@@ -2,32 +2,13 @@
 #include "base/clock.h"
 #include "base/payload.h"
 #include "capturing.h"
-#include "drivers/gstreamer.h"
-#include "support/process.h"
 #include "support/rig.h"
 
-#include <signal.h>
+#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
-
-static bool run_pipeline(const char *pipeline, const char *keys, Backend backend, Kept *ports,
-                         int count, Error *err)
-{
-    char stages[1024];
-    snprintf(stages, sizeof stages, "a: {type: gstreamer, %s pipeline: \"%s\"}", keys, pipeline);
-    return run_stages(stages, backend, MAX_KEPT, ports, count, err);
-}
-
-static Watch watch_live(const char *pipeline, double timeout)
-{
-    const GstreamerSettings settings = {
-        .pipeline = pipeline, .folder = "", .live = true, .timeout = timeout};
-    Watch watch = {0};
-    assert_ok(watch.driver = gstreamer_driver(&settings, &err));
-    return watch;
-}
 
 /* 322 pixels make GStreamer pad the rows of most formats. */
 static void every_format_gives_the_same_colors(void **state)
@@ -149,14 +130,61 @@ static void a_clip_is_replayed_whole_with_its_own_times(void **state)
     assert_true(paced.count > 0 && clock_now_ns() - start_ns >= 24 * 40 * NS_PER_MS);
 }
 
+static void pipelines_are_taken_as_they_are_pasted(void **state)
+{
+    needs_elements("videotestsrc", "videoconvert", "rawvideoparse");
+    test_scratch_file("my frame.raw", "12345678");
+    static const char *const pasted[] = {
+        "gst-launch-1.0 -e -v videotestsrc ! video/x-raw,width=4,height=2",
+        "videotestsrc \\\n  ! 'video/x-raw, width=4, height=2' ! \\\n  videoconvert",
+        "videotestsrc \\ ! video/x-raw,width=\\(int\\)4,height=2 ! \\ appsink",
+        "videotestsrc ! capsfilter caps='video/x-raw, width=4, height=2'",
+        "videotestsrc ! appsink caps=\"video/x-raw, format=BGR, width=4, height=2\" drop=1",
+        "videotestsrc ! video/x-raw, width=(int)4, height=(int)2 ! appsink name=x max-buffers=1",
+        "filesrc location='my frame.raw' ! rawvideoparse format=gray8 width=4 height=2"};
+    for (int i = 0; i < COUNT_OF(pasted); i++) {
+        const GstreamerSettings settings = {.pipeline = pasted[i],
+                                            .folder = test_scratch_path("%s", "")};
+        GstreamerOutline outline;
+        assert_ok(gstreamer_outline(&settings, &outline, &err));
+        assert_int_equal(outline.width, strstr(pasted[i], "video/") ? 4 : 0);
+        Watch watch = {0};
+        assert_ok(watch.driver = gstreamer_driver(&settings, &err));
+        watch_until(&watch, CAPTURE_FRAME);
+        assert_int_equal(watch.capture.images[0].width, 4);
+        watch_close(&watch);
+    }
+}
+
+static void caps_may_change_on_the_way(void **state)
+{
+    needs_elements("videotestsrc", "concat");
+#define CLIP(fields) "videotestsrc pattern=smpte100 num-buffers=1 ! video/x-raw,height=16," fields
+    Kept color = {.port = "a.color"};
+    assert_ok(run_pipeline(CLIP("width=70,format=Y444 ! c.sink_0 ")
+                               CLIP("width=70,format=NV12 ! c.sink_1 concat name=c"),
+                           "", BACKEND_CPU, &color, 1, &err));
+    for (assert_int_equal(color.count, 2); color.count; color.count--)
+        assert_color_bars(&color, 7, 6, "either format");
+    assert_refused(run_pipeline(CLIP("width=80 ! c.sink_0 ")
+                                    CLIP("width=70 ! c.sink_1 concat name=c"),
+                                "size: 80x16,", BACKEND_CPU, &color, 1, &err),
+                   "70x16, not 80x16");
+}
+
 static void mistakes_name_their_fix(void **state)
 {
-    needs_elements("videotestsrc", "jpegenc", "decodebin");
+    needs_elements("videotestsrc", "jpegenc", "decodebin", "rtspsrc");
     test_scratch_file("notes.txt", "This is no video at all, but some lines of text.\n");
     static const char *const cases[][3] = {
         {"vidotestsrc", "", "no element \"vidotestsrc\""},
         {"videotestsrc patern=1", "", "patern"},
         {"videotestsrc ! fakesink", "", "leave out the sink"},
+        {"filesrc location='clip", "", "quote"},
+        {"rtspsrc ! decodebin", "size: 64x64,", "needs a location"},
+        {"uridecodebin uri=clip.mp4", "", "file:///"},
+        {"filesrc location=rtsp://me:p@ss@camera/a?pwd=secret&b", "",
+         "rtsp://me:***@camera/a?pwd=***&b"},
         {"queue", "", "needs a source"},
         {"videotestsrc is-live=true", "", "add `size`"},
         {"videotestsrc is-live=true ! jpegenc", "size: 64x64,", "! decodebin"},
@@ -241,52 +269,25 @@ static void a_pipeline_that_breaks_is_started_again(void **state)
     watch_close(&watch);
 }
 
-#ifdef RTSP_CAMERA
-static Process start_server(const char *port)
+/* Opening a FIFO waits for a writer, as connecting waits for a host that is switched off. */
+static void a_pipeline_that_blocks_as_it_starts_holds_nobody_up(void **state)
 {
-    Process server = process_start(RTSP_CAMERA, port);
-    process_wait_for_text(&server, "listens");
-    return server;
-}
-
-static void an_rtsp_camera_comes_back_after_freezing_and_dying(void **state)
-{
-    needs_elements("rtspsrc", "rtpjpegpay", "jpegenc", "jpegdec", "decodebin");
-    Process server = start_server("0");
-    char port[16], pipeline[256];
-    snprintf(port, sizeof port, "%ld", strtol(server.output, NULL, 10));
-    snprintf(pipeline, sizeof pipeline,
-             "rtspsrc location=rtsp://user:secret@127.0.0.1:%s/camera protocols=tcp latency=0 ! "
-             "application/x-rtp,media=video ! decodebin",
-             port);
-    Watch watch = watch_live(pipeline, 1);
+    needs_elements("filesrc");
+    const char *fifo = test_scratch_path("fifo");
+    assert_int_equal(mkfifo(fifo, 0600), 0);
+    char pipeline[512];
+    snprintf(
+        pipeline, sizeof pipeline,
+        "filesrc location=%s blocksize=8 ! video/x-raw,format=GRAY8,width=4,height=2,framerate=0/1",
+        fifo);
+    Watch watch = watch_live(pipeline, 60);
+    for (int i = 0; i < 3; i++) assert_int_equal(watch_step(&watch), CAPTURE_WAITING);
+    const int writer = open(fifo, O_WRONLY | O_CLOEXEC);
+    assert_true(writer >= 0 && write(writer, "12345678", 8) == 8);
     watch_until(&watch, CAPTURE_FRAME);
-    assert_int_equal(watch.capture.images[0].width, 320);
-
-    assert_int_equal(kill(server.pid, SIGSTOP), 0);
-    watch_until(&watch, CAPTURE_LOST);
-    assert_int_equal(kill(server.pid, SIGCONT), 0);
-    watch_until(&watch, CAPTURE_FRAME);
-
-    assert_int_equal(kill(server.pid, SIGKILL), 0);
-    process_wait(&server);
-    do watch_until(&watch, CAPTURE_LOST);
-    while (!strstr(watch.error.text, "Failed to connect"));
-    assert_null(strstr(watch.error.text, "secret"));
-    server = start_server(port);
-    watch_until(&watch, CAPTURE_FRAME);
-
+    close(writer);
     watch_close(&watch);
-    assert_int_equal(kill(server.pid, SIGKILL), 0);
-    process_wait(&server);
 }
-#else
-static void an_rtsp_camera_comes_back_after_freezing_and_dying(void **state)
-{
-    print_message("skipped: it needs libgstrtspserver-1.0-dev\n");
-    skip();
-}
-#endif
 
 static void assert_same_results(const Kept *cpu, const Kept *gpu, int count)
 {
@@ -332,13 +333,6 @@ static void the_gpu_gets_the_same_bytes(void **state)
     }
 }
 
-/* GLib abandons the table of names that it made while being loaded, once that is outgrown. Telling
- * that from a leak of ours takes whole stacks. */
-const char *__asan_default_options(void);
-const char *__asan_default_options(void) { return "fast_unwind_on_malloc=0"; }
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void) { return "leak:ld-linux"; }
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -346,12 +340,14 @@ int main(void)
         cmocka_unit_test(range_and_matrix_come_from_the_caps),
         cmocka_unit_test(eyes_and_depth_come_from_their_places),
         cmocka_unit_test(a_clip_is_replayed_whole_with_its_own_times),
+        cmocka_unit_test(pipelines_are_taken_as_they_are_pasted),
+        cmocka_unit_test(caps_may_change_on_the_way),
         cmocka_unit_test(mistakes_name_their_fix),
         cmocka_unit_test(nvmm_is_never_read_as_pixels),
         cmocka_unit_test(short_buffers_are_counted_as_damaged),
         cmocka_unit_test(a_slow_reader_gets_the_newest_frame_and_a_true_count),
         cmocka_unit_test(a_pipeline_that_breaks_is_started_again),
-        cmocka_unit_test(an_rtsp_camera_comes_back_after_freezing_and_dying),
+        cmocka_unit_test(a_pipeline_that_blocks_as_it_starts_holds_nobody_up),
         cmocka_unit_test(the_gpu_gets_the_same_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

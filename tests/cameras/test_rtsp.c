@@ -1,0 +1,90 @@
+/* A network camera on loopback: rtsp/server.c. */
+#include "capturing.h"
+#include "support/process.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Server {
+    Process process;
+    char port[16], pipeline[256];
+} Server;
+
+static void start_server(Server *server, const char *query)
+{
+    needs_elements("rtspsrc", "rtpjpegpay", "rtppcmapay", "jpegenc", "jpegdec", "decodebin");
+#ifdef RTSP_CAMERA
+    server->process = process_start(RTSP_CAMERA, server->port);
+#else
+    print_message("skipped: it needs libgstrtspserver-1.0-dev\n");
+    skip();
+#endif
+    process_wait_for_text(&server->process, "listens");
+    snprintf(server->port, sizeof server->port, "%ld", strtol(server->process.output, NULL, 10));
+    snprintf(server->pipeline, sizeof server->pipeline,
+             "rtspsrc location=rtsp://user:secret@127.0.0.1:%s/camera%s protocols=tcp latency=0 ! "
+             "decodebin ! videoconvert ! appsink",
+             server->port, query);
+}
+
+static void kill_server(Server *server)
+{
+    assert_int_equal(kill(server->process.pid, SIGKILL), 0);
+    process_wait(&server->process);
+}
+
+static void it_comes_back_after_freezing_and_dying(void **state)
+{
+    Server server = {.port = "0"};
+    start_server(&server, "");
+    Watch watch = watch_live(server.pipeline, 1);
+    watch_until(&watch, CAPTURE_FRAME);
+    assert_int_equal(watch.capture.images[0].width, 320);
+
+    assert_int_equal(kill(server.process.pid, SIGSTOP), 0);
+    watch_until(&watch, CAPTURE_LOST);
+    assert_int_equal(kill(server.process.pid, SIGCONT), 0);
+    watch_until(&watch, CAPTURE_FRAME);
+
+    kill_server(&server);
+    do watch_until(&watch, CAPTURE_LOST);
+    while (!strstr(watch.error.text, "Failed to connect"));
+    assert_null(strstr(watch.error.text, "secret"));
+    start_server(&server, "");
+    watch_until(&watch, CAPTURE_FRAME);
+    watch_close(&watch);
+    kill_server(&server);
+}
+
+static void it_may_take_longer_to_start_than_the_timeout(void **state)
+{
+    Server server = {.port = "0"};
+    start_server(&server, "?slow");
+    Watch watch = watch_live(server.pipeline, 1);
+    watch_until(&watch, CAPTURE_FRAME);
+    watch_close(&watch);
+    kill_server(&server);
+}
+
+static void a_wrong_password_is_not_tried_again(void **state)
+{
+    Server server = {.port = "0"};
+    start_server(&server, "?locked");
+    Watch watch = watch_live(server.pipeline, 60);
+    watch_until(&watch, CAPTURE_FAILED);
+    assert_contains(watch.error.text, "password");
+    watch_close(&watch);
+    kill_server(&server);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(it_comes_back_after_freezing_and_dying),
+        cmocka_unit_test(it_may_take_longer_to_start_than_the_timeout),
+        cmocka_unit_test(a_wrong_password_is_not_tried_again),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
