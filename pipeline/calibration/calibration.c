@@ -18,7 +18,7 @@ const Key calibration_keys[] = {
     KEY_AT(CalibrationSettings, calibration, files, KEY_PATHS, NULL,
            "ROS, Kalibr, EuRoC, OpenCV, KITTI, ZED or RealSense files, the left camera's first"),
     KEY(CalibrationSettings, cameras, KEY_TEXTS, NULL,
-        "Which of the files' cameras, such as [cam2, cam3]; else the first ones"),
+        "The files' cameras to use, if not the first: [cam2, cam3], or the flag once for each"),
     KEY(CalibrationSettings, swap_cameras, KEY_BOOL, "false",
         "The files' second camera is the left one"),
     KEY(CalibrationSettings, baseline_unit, KEY_TEXT, NULL,
