@@ -68,6 +68,7 @@ double bench_percentile_ms(int64_t *times_ns, int count, int percent);
     X(match) \
     X(concurrent) \
     X(pipeline) \
+    X(priority) \
     X(commands) \
     /* end */
 /* clang-format on */

@@ -193,6 +193,27 @@ static void asking_for_a_gpu_that_is_not_there_is_an_error(void **state)
     assert_true(strstr(run.errors, "GPU") || strstr(run.errors, "no CUDA"));
 }
 
+static void a_stalled_stage_ends_the_run_by_name(void **state)
+{
+    const Process run = process_run(SACCADE, "run", "config/demo.yaml", "--backend", "cpu", "--set",
+                                    "camera.size=1280x720", "--set", "camera.loop=1", "--set",
+                                    "stereo.disparities=512", "--set", "stereo.step=1", "--set",
+                                    "publish=stereo", "--set", "stall_timeout=0.1");
+    assert_status(&run, 1);
+    assert_contains(run.errors, "' hangs");
+}
+
+static void exhausted_memory_ends_the_run_by_name(void **state)
+{
+    if (TESTS_RUN_SLOWLY) skip(); /* sanitizers and emulators need the address space themselves */
+    const Process run =
+        process_run("prlimit", "--as=1000000000", SACCADE, "run", "config/demo.yaml", "--backend",
+                    "cpu", "--set", "camera.size=2560x1440", "--set", "stereo.disparities=512",
+                    "--set", "stereo.step=1", "--set", "publish=stereo");
+    assert_status(&run, 1);
+    assert_contains(run.errors, "stage 'stereo': out of memory");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +222,8 @@ int main(void)
         cmocka_unit_test(two_sources_pair_each_frame_or_say_that_they_do_not),
         cmocka_unit_test(a_signal_stops_it_cleanly_with_a_summary),
         cmocka_unit_test(systemd_hears_that_it_is_ready_alive_and_stopping),
+        cmocka_unit_test(a_stalled_stage_ends_the_run_by_name),
+        cmocka_unit_test(exhausted_memory_ends_the_run_by_name),
         cmocka_unit_test(asking_for_a_gpu_that_is_not_there_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
