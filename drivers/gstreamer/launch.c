@@ -51,18 +51,17 @@ static bool locate_file(GstElement *source, const char *folder, Error *err)
            error_input_errno(err, "cannot read %s", path);
 }
 
-static gboolean wants_stream(GstElement *source, guint number, GstCaps *caps, gpointer user)
+static gboolean is_video(GstElement *source, guint number, GstCaps *caps, gpointer user)
 {
-    (void)source, (void)number;
-    const Launch *launch = user;
+    (void)source, (void)number, (void)user;
     const char *media = gst_structure_get_string(gst_caps_get_structure(caps, 0), "media");
-    return launch->other_sinks || g_strcmp0(media, "video") == 0;
+    return g_strcmp0(media, "video") == 0;
 }
 
 /* Whichever stream came first would be linked, and a camera's sound usually beats its picture. */
-static bool prepare_rtsp(Launch *launch, GstElement *source, Error *err)
+static bool prepare_rtsp(const Launch *launch, GstElement *source, Error *err)
 {
-    g_signal_connect(source, "select-stream", G_CALLBACK(wants_stream), launch);
+    if (!launch->other_sinks) g_signal_connect(source, "select-stream", G_CALLBACK(is_video), NULL);
     g_autofree char *location = NULL;
     g_object_get(source, "location", &location, NULL);
     return location || error_input(err, "rtspsrc needs a location=rtsp://HOST/PATH");
@@ -89,7 +88,7 @@ static bool study_source(Launch *launch, GstElement *source, const char *folder,
     return !is_a(source, "rtspsrc") || prepare_rtsp(launch, source, err);
 }
 
-static bool study_bin(Launch *launch, GstBin *bin, const char *folder, int *sources, Error *err)
+static bool find_ends(Launch *launch, GstBin *bin, GPtrArray *sources, Error *err)
 {
     for (const GList *child = GST_BIN_CHILDREN(bin); child; child = child->next) {
         GstElement *element = child->data;
@@ -97,10 +96,9 @@ static bool study_bin(Launch *launch, GstBin *bin, const char *folder, int *sour
             if (launch->sink) return error_input(err, "the pipeline may have only one appsink");
             launch->sink = GST_APP_SINK(element);
         } else if (is_a(element, "bin")) {
-            if (!study_bin(launch, GST_BIN(element), folder, sources, err)) return false;
+            if (!find_ends(launch, GST_BIN(element), sources, err)) return false;
         } else if (GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SOURCE)) {
-            ++*sources;
-            if (!study_source(launch, element, folder, err)) return false;
+            g_ptr_array_add(sources, element);
         } else {
             launch->other_sinks |= GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK);
         }
@@ -137,12 +135,14 @@ static bool parse_words(Launch *launch, GStrv words, const char *folder, Error *
                            error->code == GST_PARSE_ERROR_LINK && strstr(error->message, "appsink")
                                ? "; leave out the sink at its end"
                                : "");
-    int sources = 0;
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
     if (GST_IS_PIPELINE(launch->pipeline) &&
-        !study_bin(launch, GST_BIN(launch->pipeline), folder, &sources, err))
+        !find_ends(launch, GST_BIN(launch->pipeline), sources, err))
         return false;
-    launch->can_wait &= sources > 0;
-    return launch->lacking[0] || (sources > 0 && launch->sink) ||
+    for (guint i = 0; i < sources->len; i++)
+        if (!study_source(launch, sources->pdata[i], folder, err)) return false;
+    launch->can_wait &= sources->len > 0;
+    return launch->lacking[0] || (sources->len > 0 && launch->sink) ||
            error_input(err, "the pipeline needs a source, such as v4l2src, rtspsrc or filesrc");
 }
 

@@ -14,7 +14,7 @@ typedef struct Launch {
     char lacking[64]; /* as in GstreamerOutline */
 } Launch;
 
-/* It needs launch_free whatever the result, and must not be moved. */
+/* It needs launch_free whatever the result. */
 bool launch_parse(Launch *launch, const GstreamerSettings *settings, Error *err);
 /* Stops it too. Accepts a zeroed Launch. */
 void launch_free(Launch *launch);

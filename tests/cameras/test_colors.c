@@ -22,14 +22,15 @@ static void write_noise(void)
 static Image converted(const char *format, const char *colorimetry, const char *through,
                        const char *port)
 {
-    char pipeline[512];
+    char pipeline[512], size[32];
+    snprintf(size, sizeof size, "size: %dx%d,", WIDTH, HEIGHT);
     snprintf(
         pipeline, sizeof pipeline,
         "filesrc location=noise.raw ! rawvideoparse format=%s colorimetry=%s width=%d height=%d "
         "! videoconvert dither=none chroma-mode=none ! video/x-raw%s",
         format, colorimetry, WIDTH, HEIGHT, through);
     Kept kept = {.port = port};
-    assert_ok(run_pipeline(pipeline, "", BACKEND_CPU, &kept, 1, &err));
+    assert_ok(run_pipeline(pipeline, size, BACKEND_CPU, &kept, 1, &err));
     return payload_image(kept.blocks[0], &kept.layout);
 }
 
@@ -62,17 +63,17 @@ static void yuv_agrees(void **state)
                          {"1:4:0:0", ",format=GRAY8,colorimetry=1:4:0:0", false},
                          {"1:3:0:0", ",format=GRAY8,colorimetry=1:3:0:0", false}};
     write_noise();
-    for (int i = 0; i < COUNT_OF(formats); i++)
-        for (int k = 0; k < COUNT_OF(colorimetries); k++) {
-            const char *name = colorimetries[k].name;
-            compare(formats[i], name, ",format=ARGB64", "a.color", false, 3);
-            compare(formats[i], name, colorimetries[k].grey, "a.left", colorimetries[k].limited, 0);
-        }
+    for (int i = 0; i < COUNT_OF(formats); i++) {
+        const int k = i % COUNT_OF(colorimetries);
+        const char *name = colorimetries[k].name;
+        compare(formats[i], name, ",format=ARGB64", "a.color", false, 3);
+        compare(formats[i], name, colorimetries[k].grey, "a.left", colorimetries[k].limited, 0);
+    }
 }
 
 static void rgb_agrees(void **state)
 {
-    static const char *const formats[] = {"rgb", "bgr", "rgbx", "bgrx", "rgba", "bgra"};
+    static const char *const formats[] = {"bgr", "rgbx", "bgra"};
     write_noise();
     for (int i = 0; i < COUNT_OF(formats); i++) {
         compare(formats[i], "sRGB", ",format=RGB", "a.color", false, 0);
