@@ -3,10 +3,8 @@
 #include "pipeline/pipeline.h"
 #include "base/clock.h"
 #include "bench/readers.h"
-#include "bench/scratch.h"
-#include "drivers/synthetic.h"
-#include "drivers/whole_file.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 enum { MAX_PAIRS = 4, WARM_FRAMES = 5, MIN_FRAMES = 3, PATIENCE_S = 600, LIVE_FPS = 60 };
@@ -27,41 +25,21 @@ typedef struct Trial {
     double seconds, cpu_seconds;
 } Trial;
 
-/* The synthetic camera with a trace of distortion, so that rectify cannot just pass it on. */
-static bool write_calibration(const char *path, Size size, Error *err)
+/* The camera sees 77.3 degrees. Asking for less makes rectify resample, as for any real lens. */
+static void write_config(FILE *to, const Setup *setup)
 {
-    const SaccadeCamera camera =
-        synthetic_camera(&(SyntheticRig){size.width, size.height, 0}, SYNTHETIC_LEFT);
-    WholeFile file;
-    if (!whole_file_open(&file, path, err)) return false;
-    for (int eye = 0; eye < 2; eye++)
-        fprintf(file.stream,
-                "cam%d:\n  camera_model: pinhole\n  intrinsics: [%f, %f, %f, %f]\n"
-                "  distortion_model: radtan\n  distortion_coeffs: [-0.01, 0, 0, 0]\n  resolution: "
-                "[%d, %d]\n",
-                eye, camera.fx, camera.fy, camera.cx, camera.cy, size.width, size.height);
-    fprintf(file.stream, "  T_cn_cnm1: [[1, 0, 0, %f], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]\n",
-            -camera.baseline);
-    return whole_file_close(&file, true, err);
-}
-
-static bool write_config(const char *path, const Setup *setup, Error *err)
-{
-    WholeFile file;
-    if (!whole_file_open(&file, path, err)) return false;
-    fprintf(file.stream, "name: bench-%d\nstages:\n", getpid());
+    fprintf(to, "name: bench-%d\nstages:\n", getpid());
     for (int i = 0; i < setup->pairs; i++)
-        fprintf(file.stream,
+        fprintf(to,
                 "  camera%1$d: {type: synthetic, size: %2$dx%3$d, fps: %4$d, loop: 4}\n"
-                "  rectify%1$d: {type: rectify, input: camera%1$d, calibration: camchain.yaml}\n"
+                "  rectify%1$d: {type: rectify, input: camera%1$d, field_of_view: 76}\n"
                 "  stereo%1$d: {type: stereo, input: rectify%1$d, disparities: 128}\n"
                 "  features%1$d: {type: orb, input: rectify%1$d, max_features: 2000}\n"
                 "  tracks%1$d: {type: match, input: features%1$d}\n",
                 i, setup->size.width, setup->size.height, setup->fps);
-    fputs("publish:\n", file.stream);
+    fputs("publish:\n", to);
     for (int i = 0; i < setup->pairs; i++)
-        fprintf(file.stream, "  - stereo%1$d\n  - features%1$d\n  - tracks%1$d\n", i);
-    return whole_file_close(&file, true, err);
+        fprintf(to, "  - stereo%1$d\n  - features%1$d\n  - tracks%1$d\n", i);
 }
 
 static bool start_readers(Bench *bench, Trial *trial, Error *err)
@@ -80,14 +58,12 @@ static bool start_readers(Bench *bench, Trial *trial, Error *err)
 
 static bool start_pipeline(Bench *bench, Trial *trial, Error *err)
 {
-    const Scratch *scratch = scratch_open(bench, err);
-    if (!scratch) return false;
-    const ScratchPath config = scratch_path(scratch, "bench.yaml");
-    if (!write_calibration(scratch_path(scratch, "camchain.yaml").text, trial->setup.size, err) ||
-        !write_config(config.text, &trial->setup, err))
-        return false;
+    char config[4096] = "";
+    FILE *text = fmemopen(config, sizeof config, "w");
+    if (text) write_config(text, &trial->setup);
+    if (!text || fclose(text) != 0) return error_errno(err, "cannot write the config");
     trial->opened_ns = clock_now_ns();
-    Plan *plan = config_load(pipeline_config(trial->pipeline), config.text, err)
+    Plan *plan = config_parse(pipeline_config(trial->pipeline), "bench", config, err)
                      ? pipeline_plan(trial->pipeline, NULL, err)
                      : NULL;
     if (!plan) return false;

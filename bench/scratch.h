@@ -1,4 +1,4 @@
-/* A temporary folder, for suites that run whole pipelines or commands. */
+/* A temporary folder, for a suite that runs whole commands. */
 #pragma once
 
 #include "bench/bench.h"
