@@ -27,6 +27,6 @@ typedef struct Command {
 } Command;
 
 /* Makes SIGINT and SIGTERM set `interrupted` and interrupt a waiting call, for a command that stops
- * cleanly. A second signal ends the program at once. */
+ * cleanly. Another, a second later, ends the program at once. */
 bool catch_interrupts(Error *err);
 extern atomic_bool interrupted;

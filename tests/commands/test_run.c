@@ -154,6 +154,7 @@ static void a_signal_stops_it_cleanly_with_a_summary(void **state)
         assert_contains(twin.errors, "demo");
         assert_int_not_equal(twin.status, 0);
         assert_int_equal(kill(run.pid, signals[i]), 0);
+        assert_int_equal(kill(run.pid, signals[1 - i]), 0); /* as if through timeout(1) */
         process_wait(&run);
         assert_status(&run, 0);
         assert_contains(run.output, "age p99 ms");
