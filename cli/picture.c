@@ -132,8 +132,10 @@ void picture_draw_matches(const Image *canvas, const Matches *matches, int offse
     for (uint32_t i = 0; i < matches->header->count; i++) {
         const SaccadeMatch match = matches->entries[i];
         const float x2 = match.x2 + (float)offset;
-        draw_line(canvas, match.x1, match.y1, x2, match.y2,
-                  verified && !match.inlier ? red : yellow);
-        draw_cross(canvas, x2, match.y2, green);
+        const bool outlier = verified && !match.inlier;
+        /* Within one picture a line reads as motion, which an outlier is not. */
+        if (!outlier || offset)
+            draw_line(canvas, match.x1, match.y1, x2, match.y2, outlier ? red : yellow);
+        draw_cross(canvas, x2, match.y2, outlier ? red : green);
     }
 }

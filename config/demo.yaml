@@ -7,5 +7,6 @@ stages:
   rectify:  {type: rectify, input: camera}
   stereo:   {type: stereo, input: rectify, disparities: 64}
   features: {type: orb, input: rectify.left, max_features: 1000}
-  tracks:   {type: match, input: features}
+  # The windows all look alike, so matches must be distinct and fit the camera's motion.
+  tracks:   {type: match, input: features, ratio: 0.6, verify: fundamental}
 publish: [stereo.depth, stereo.confidence, features, tracks, rectify.left, rectify.right]
