@@ -1,6 +1,7 @@
 #include "cli/describe.h"
 
 #include "base/image.h"
+#include "client/rendezvous.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -150,6 +151,25 @@ bool print_json_line(json_t *object, Error *err)
                          error_errno(err, "cannot write the output");
     json_decref(object);
     return printed;
+}
+
+bool open_address(SaccadeReader **reader, const char *address, unsigned flags, Error *err)
+{
+    enum { LISTING_PATIENCE_MS = 1000 };
+    const int result = saccade_open(reader, address, flags);
+    if (result == 0) return true;
+    reader_error(result, err);
+    SaccadeTopic topics[SACCADE_MAX_TOPICS];
+    const int count = saccade_list_topics(address, topics, COUNT_OF(topics), LISTING_PATIENCE_MS);
+    for (int i = 0; i < count; i++)
+        error_suffix(err, "%s %s", i ? "," : "; its topics are", topics[i].name);
+    return false;
+}
+
+bool check_pipeline_name(const char *text, Error *err)
+{
+    const int result = saccade_pipeline_name(&(SaccadeName){0}, text, strlen(text));
+    return result == 0 || reader_error(result, err);
 }
 
 bool reader_error(int result, Error *err)

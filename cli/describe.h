@@ -23,5 +23,9 @@ void print_figures(const SaccadeStage *stage);
 /* One line on stdout, flushed. Takes over `object`, and reports NULL as lack of memory. */
 bool print_json_line(json_t *object, Error *err);
 
+/* As saccade_open. To an address that is only a running pipeline's name, it adds the topics. */
+bool open_address(SaccadeReader **reader, const char *address, unsigned flags, Error *err);
+/* Refuses what could be no pipeline's name. */
+bool check_pipeline_name(const char *text, Error *err);
 /* Turns a failure of the reader library into an Error. Always false. */
 bool reader_error(int result, Error *err);

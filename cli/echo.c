@@ -89,8 +89,8 @@ static bool echo(const Arguments *arguments, Error *err)
 {
     const Flags *given = arguments->flags;
     SaccadeReader *reader = NULL;
-    const int opened = saccade_open(&reader, arguments->operands.items[0], 0);
-    bool going = opened == 0 ? catch_interrupts(err) : reader_error(opened, err);
+    bool going =
+        open_address(&reader, arguments->operands.items[0], 0, err) && catch_interrupts(err);
     for (int64_t printed = 0; going && (!given->count || printed < given->count); printed++) {
         const SaccadeFrame *frame = NULL;
         going = next_frame(reader, given, &frame, err);

@@ -37,7 +37,7 @@ static void print_usage(FILE *to)
     fputs("usage: saccade COMMAND [ARGUMENTS]\n\n", to);
     for (int i = 0; i < COUNT_OF(commands); i++)
         fprintf(to, "  %-12s %s\n", commands[i]->name, commands[i]->help);
-    fputs("\n'saccade COMMAND --help' tells more.\n", to);
+    fputs("\n'saccade COMMAND --help' tells more, and 'saccade --version' what was built.\n", to);
 }
 
 static bool asks_for_help(const char *word)
@@ -62,6 +62,10 @@ static bool run_command_line(const Command *command, int count, char **words, Er
 
 static bool dispatch(int count, char **words, Error *err)
 {
+    if (count > 1 && strcmp(words[0], "help") == 0) {
+        words[0] = words[1];
+        words[1] = "--help";
+    }
     if (asks_for_help(words[0]) || strcmp(words[0], "help") == 0) {
         print_usage(stdout);
         return true;

@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/picture.h"
 #include "drivers/image_file.h"
+#include "drivers/whole_file.h"
 
 #include <errno.h>
 
@@ -81,13 +82,15 @@ static bool snapshot(const Arguments *arguments, Error *err)
 {
     const Flags *given = arguments->flags;
     char full[PATH_MAX];
-    if (!output_resolve(given->output, full, err)) return false;
     SaccadeReader *reader = NULL;
+    if (!output_resolve(given->output, full, err) ||
+        (!names_standard_output(given->output) && !output_names_image(given->output, false, err)) ||
+        !open_address(&reader, arguments->operands.items[0], SACCADE_NEWEST, err))
+        return false;
     const SaccadeFrame *frame = NULL;
-    int result = saccade_open(&reader, arguments->operands.items[0], SACCADE_NEWEST);
-    if (result == 0) do
-            result = saccade_read(reader, &frame, (int)(given->timeout * 1000));
-        while (saccade_may_retry(result) && result != -ETIMEDOUT);
+    int result = -EINTR;
+    while (saccade_may_retry(result) && result != -ETIMEDOUT)
+        result = saccade_read(reader, &frame, (int)(given->timeout * 1000));
     Image canvas;
     const bool done = result == 0 ? draw(frame, arguments->arena, &canvas, err) &&
                                         image_file_write_png(&canvas, given->output, err)

@@ -46,8 +46,7 @@ static void fetch_statuses(Report *report)
     for (int i = 0; i < report->count; i++) {
         char address[2 * SACCADE_NAME_BYTES];
         snprintf(address, sizeof address, "%s/status", report->entries[i].name);
-        const int result = saccade_open(&readers[i], address, SACCADE_NEWEST);
-        if (result < 0) reader_error(result, &report->entries[i].problem);
+        (void)open_address(&readers[i], address, SACCADE_NEWEST, &report->entries[i].problem);
     }
     const int64_t deadline = clock_now_ns() + PATIENCE_MS * NS_PER_MS;
     for (int i = 0; i < report->count; i++) {
@@ -132,6 +131,8 @@ static bool top(const Arguments *arguments, Error *err)
 {
     const Flags *given = arguments->flags;
     const bool redraw = !given->json && !given->count && isatty(STDOUT_FILENO);
+    for (int i = 0; i < arguments->operands.count; i++)
+        if (!check_pipeline_name(arguments->operands.items[i], err)) return false;
     Report *report = arena_alloc(arguments->arena, sizeof *report, err);
     if (!report || !catch_interrupts(err)) return false;
     for (int left = given->count; !interrupted;) {

@@ -1,5 +1,6 @@
 /* A web server for one page, which shows a pipeline. It is an ordinary reader, on one thread. */
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/describe.h"
@@ -147,6 +148,7 @@ static bool choose_pipeline(TextList named, SaccadeName *name, Error *err)
 {
     if (named.count) {
         const int result = saccade_list_topics(named.items[0], NULL, 0, 0);
+        if (result == -ECONNREFUSED) log_note("%s; waiting", saccade_error());
         snprintf(name->text, sizeof name->text, "%s", named.items[0]);
         return (result != -EINVAL && result != -EACCES) || reader_error(result, err);
     }
@@ -169,6 +171,7 @@ static bool serve(Viewer *viewer, int listener, const char *url, Error *err)
     if (!server) return error_runtime(err, "cannot start the web server");
     printf("Showing %s at %s\n", viewer->scene.pipeline, url);
     bool serving = fflush(stdout) == 0 || error_errno(err, "cannot write the output");
+    listener_explain_tunnel(listener);
     while (serving && !interrupted) {
         serving =
             MHD_run_wait(server, TICK_MS) == MHD_YES || error_runtime(err, "the web server failed");

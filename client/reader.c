@@ -25,6 +25,7 @@ struct SaccadeReader {
     Session *session;
     /* Made by saccade_descriptor: an epoll set of the socket and a timer. Otherwise -1. */
     int epoll, timer;
+    bool timer_is_set;
     Welcome welcome;
 };
 
@@ -38,9 +39,8 @@ static int64_t now_ns(void)
 static int parse_address(SaccadeReader *reader, const char *address)
 {
     const char *rest = strchr(address, '/');
-    if (!rest)
-        return failure(EINVAL, "\"%s\" names no topic; write PIPELINE/TOPIC, as in demo/features",
-                       address);
+    if (!rest || rest == address)
+        return failure(EINVAL, "\"%s\" is not PIPELINE/TOPIC, as in demo/features", address);
     WireHello *hello = &reader->hello;
     const int result = saccade_pipeline_name(&reader->pipeline, address, (size_t)(rest - address));
     while (result == 0 && *rest) {
@@ -176,11 +176,12 @@ static int take_by(SaccadeReader *reader, const SaccadeFrame **frame, int64_t de
 }
 
 /* Makes the descriptor readable when the socket alone would not. Setting a timer also clears it. */
-static void set_timer(const SaccadeReader *reader, bool at_once)
+static void set_timer(SaccadeReader *reader, bool at_once)
 {
-    const struct itimerspec when = {.it_value.tv_nsec = at_once              ? 1
-                                                        : reader->socket < 0 ? REDIAL_NS
-                                                                             : 0};
+    const long delay_ns = at_once ? 1 : reader->socket < 0 ? REDIAL_NS : 0;
+    if (!delay_ns && !reader->timer_is_set) return;
+    reader->timer_is_set = delay_ns != 0;
+    const struct itimerspec when = {.it_value.tv_nsec = delay_ns};
     timerfd_settime(reader->timer, 0, &when, NULL); /* cannot fail with a valid time */
 }
 

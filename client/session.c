@@ -156,7 +156,11 @@ void saccade_session_check_socket(Session *session)
     enum { MOST_PACKETS = 4 }; /* a sound writer sends one each time that it is asked to */
     char word;
     ssize_t bytes = 1;
-    for (int i = 0; i < MOST_PACKETS && bytes > 0; i++) bytes = recv(session->socket, &word, 1, 0);
+    for (int i = 0; i < MOST_PACKETS && bytes > 0; i++) {
+        bytes = recv(session->socket, &word, 1, 0);
+        /* The frame should not wait. Whatever is left keeps the socket readable. */
+        if (session->mailbox->offer) break;
+    }
     if (bytes == 0 || (bytes < 0 && errno != EAGAIN)) session->hung_up = true;
 }
 

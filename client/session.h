@@ -15,7 +15,7 @@ void saccade_session_leave(Session *session);
 void saccade_session_arm(Session *session, uint32_t ways);
 /* Sleeps until there is news since the session was armed. Only this shows -EINTR. */
 int saccade_session_sleep(Session *session, int64_t nanoseconds);
-/* Empties the socket, which is also how the writer's death is noticed. */
+/* Takes the prompts off the socket, which is also how the writer's death is noticed. */
 void saccade_session_check_socket(Session *session);
 
 /* Whether saccade_session_take has anything to give or tell. */

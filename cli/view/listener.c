@@ -1,9 +1,12 @@
 #include "cli/view/listener.h"
 
+#include "base/log.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <netdb.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/socket.h>
@@ -55,6 +58,15 @@ int listener_open(const char *address, int port, char url[URL_BYTES], Error *err
     }
     freeaddrinfo(found);
     return fd;
+}
+
+void listener_explain_tunnel(int listener)
+{
+    Place place;
+    if (getenv("SSH_CONNECTION") && local_place(listener, &place) &&
+        strcmp(place.address, "127.0.0.1") == 0)
+        log_note("to open that on your own computer, log in with: ssh -L %s:127.0.0.1:%s ...",
+                 place.port, place.port);
 }
 
 /* Cuts the port off, and the brackets round an IPv6 address. False if anything else follows. */

@@ -33,7 +33,10 @@ def test_echo_counts_and_explains(pipeline):
     pipeline(CAMERA_ONLY)
     assert len(run(SACCADE, "echo", "BARE/Camera", "--count", "3").stdout.splitlines()) == 3
     assert "camera.left, status" in run(SACCADE, "echo", "bare/depth", status=2).stderr
-    assert "PIPELINE/TOPIC" in run(SACCADE, "echo", "bare", status=2).stderr
+    assert "its topics are camera.left, status" in run(SACCADE, "echo", "bare", status=2).stderr
+    assert "PIPELINE/TOPIC" in run(SACCADE, "echo", "/bare/camera", status=2).stderr
+    assert '"bare/camera" is no' in run(SACCADE, "top", "bare/camera", status=2).stderr
+    assert ".png" in run(SACCADE, "snapshot", "bare/camera", "-o", "a.jpg", status=2).stderr
     late = run(SACCADE, "echo", "absent/depth", "--timeout", "0.05", status=1)
     assert "no pipeline named absent" in late.stderr
 

@@ -33,6 +33,14 @@ def status_of(url, path, method="GET", host=None):
         return response.status
 
 
+def test_over_ssh_it_says_how_to_reach_it(view, monkeypatch, capfd):
+    monkeypatch.setenv("SSH_CONNECTION", "192.0.2.1 50000 192.0.2.2 22")
+    _, url = view("demo")
+    assert status_of(url, "/") == 200
+    said, port = capfd.readouterr().err, urlsplit(url).port
+    assert "no pipeline named demo" in said and f"ssh -L {port}:127.0.0.1:{port}" in said
+
+
 def test_it_answers_only_to_its_own_names(view):
     process, url = view("demo", "--allow-host", "robot.test")
     assert url.startswith("http://127.0.0.1:")
