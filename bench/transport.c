@@ -155,12 +155,13 @@ static bool time_waking(Bench *bench, Transport *transport, Error *err)
         if (!play_round(transport, i % WAYS, &round, err)) return false;
         times_ns[i % WAYS][i / WAYS] = round.wake_ns;
     }
-    const double futex = median_us(times_ns[BY_FUTEX]), read = median_us(times_ns[BY_READ]);
+    const double futex = median_us(times_ns[BY_FUTEX]), read = median_us(times_ns[BY_READ]),
+                 polled = median_us(times_ns[BY_POLL]);
     return bench_report(bench, futex, "us", err, "wake: a bare futex") &&
            bench_report(bench, read, "us", err, "wake: saccade_read") &&
            bench_report(bench, read / futex, "x", err, "wake: saccade_read against the futex") &&
-           bench_report(bench, median_us(times_ns[BY_POLL]), "us", err,
-                        "wake: poll, then saccade_read") &&
+           bench_report(bench, polled, "us", err, "wake: poll, then saccade_read") &&
+           bench_report(bench, polled / futex, "x", err, "wake: poll against the futex") &&
            remove_children(transport, err);
 }
 

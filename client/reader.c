@@ -23,7 +23,7 @@ struct SaccadeReader {
     WireHello hello;
     int socket; /* or -1 */
     Session *session;
-    /* Made by saccade_descriptor: an epoll set of the socket and a timer. Otherwise -1. */
+    /* Made by saccade_descriptor: an epoll set of the socket, the bell and a timer; or -1. */
     int epoll, timer;
     bool timer_is_set;
     Welcome welcome;
@@ -66,11 +66,22 @@ static int watch(const SaccadeReader *reader, int fd)
     return system_failure("cannot watch the pipeline %s", reader->pipeline.text);
 }
 
+static int bell(const SaccadeReader *reader)
+{
+    return reader->session ? saccade_session_bell(reader->session) : -1;
+}
+
+/* Closing is not enough: a held frame keeps its session's descriptors open. */
+static void unwatch(const SaccadeReader *reader, int fd)
+{
+    if (reader->epoll >= 0 && fd >= 0) epoll_ctl(reader->epoll, EPOLL_CTL_DEL, fd, NULL);
+}
+
 static void disconnect(SaccadeReader *reader)
 {
     if (reader->socket < 0) return;
-    /* A held frame keeps the socket open, and so would keep it in the set. */
-    if (reader->epoll >= 0) epoll_ctl(reader->epoll, EPOLL_CTL_DEL, reader->socket, NULL);
+    unwatch(reader, reader->socket);
+    unwatch(reader, bell(reader));
     if (reader->session)
         saccade_session_leave(reader->session);
     else
@@ -131,6 +142,7 @@ static int start_session(SaccadeReader *reader, int timeout_ms)
     if (result == 0)
         result = saccade_session_open(&reader->session, reader->socket, welcome, &reader->pipeline);
     saccade_close_descriptors(welcome);
+    if (result == 0) result = watch(reader, bell(reader));
     if (result < 0 && result != -ETIMEDOUT && result != -EINTR) disconnect(reader);
     return result;
 }
@@ -159,14 +171,14 @@ static int connect_by(SaccadeReader *reader, int64_t deadline)
 static int take_by(SaccadeReader *reader, const SaccadeFrame **frame, int64_t deadline)
 {
     Session *session = reader->session;
-    const uint32_t polled = reader->epoll >= 0 ? WIRE_WAKE_SOCKET : 0;
-    if (polled) saccade_session_check_socket(session);
+    const uint32_t polled = reader->epoll >= 0 ? WIRE_WAKE_BELL : 0;
+    if (polled) saccade_session_drain(session);
     for (;;) {
         saccade_session_arm(session, polled);
         const int result = saccade_session_take(session, frame);
         if (result != -EAGAIN) return result;
         const int64_t pause = time_left(deadline, PULSE_NS);
-        if (pause == 0 && !polled) saccade_session_check_socket(session);
+        if (pause == 0 && !polled) saccade_session_drain(session);
         if (pause > 0) saccade_session_arm(session, polled | WIRE_WAKE_FUTEX);
         if (saccade_session_has_news(session) && pause > 0) continue;
         if (pause == 0) return saccade_session_take(session, frame);
@@ -175,7 +187,7 @@ static int take_by(SaccadeReader *reader, const SaccadeFrame **frame, int64_t de
     }
 }
 
-/* Makes the descriptor readable when the socket alone would not. Setting a timer also clears it. */
+/* Makes the descriptor readable when the writer will not. Setting a timer also clears it. */
 static void set_timer(SaccadeReader *reader, bool at_once)
 {
     const long delay_ns = at_once ? 1 : reader->socket < 0 ? REDIAL_NS : 0;
@@ -208,10 +220,11 @@ int saccade_descriptor(SaccadeReader *reader)
     int result = reader->timer < 0 ? system_failure("cannot make a descriptor to poll")
                                    : watch(reader, reader->timer);
     if (result == 0) result = watch(reader, reader->socket);
+    if (result == 0) result = watch(reader, bell(reader));
     if (result < 0) {
         close_descriptor(reader);
         return result;
     }
-    set_timer(reader, true); /* the first read asks the writer to use the socket */
+    set_timer(reader, true); /* the first read asks the writer to ring the bell */
     return reader->epoll;
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -28,7 +29,7 @@ struct Session {
     atomic_int references; /* the reader's, and one for each frame */
     _Atomic uint32_t held; /* a bit for each lease */
     SaccadeName pipeline;
-    int socket;
+    int socket, bell;
     bool hung_up;
     WireMailbox *mailbox;
     uint32_t armed; /* what was last stored in the mailbox's `wake` */
@@ -50,6 +51,7 @@ static void drop_reference(Session *session)
             munmap(session->pools[i].slots, pool_bytes(&session->pools[i]));
     if (session->mailbox) munmap(session->mailbox, sizeof *session->mailbox);
     if (session->socket >= 0) close(session->socket);
+    if (session->bell >= 0) close(session->bell);
     free(session);
 }
 
@@ -77,25 +79,30 @@ int saccade_session_open(Session **opened, int socket, const Welcome *welcome,
                          const SaccadeName *pipeline)
 {
     const WireWelcome *wire = &welcome->wire;
-    if (welcome->descriptor_count != 1 + wire->topic_count || wire->leases >= WIRE_MAX_LEASES)
+    if (welcome->descriptor_count != WIRE_POOLS + wire->topic_count ||
+        wire->leases >= WIRE_MAX_LEASES)
         return malformed(pipeline);
     Session *session = calloc(1, sizeof *session);
     if (!session) return failure(ENOMEM, "out of memory");
     session->references = 1;
     session->pipeline = *pipeline;
-    session->socket = -1;
+    session->socket = session->bell = -1;
     session->lease_limit = wire->leases;
     session->pool_count = wire->topic_count;
 
     void *mailbox = NULL;
-    int result = map_sealed(session, &mailbox, welcome->descriptors[0], sizeof(WireMailbox),
-                            PROT_READ | PROT_WRITE);
+    int result = map_sealed(session, &mailbox, welcome->descriptors[WIRE_MAILBOX],
+                            sizeof(WireMailbox), PROT_READ | PROT_WRITE);
     session->mailbox = mailbox;
     for (uint32_t i = 0; result == 0 && i < session->pool_count; i++) {
         Pool *pool = &session->pools[i];
         pool->topic = wire->topics[i];
-        result = map_sealed(session, &pool->slots, welcome->descriptors[1 + i], pool_bytes(pool),
-                            PROT_READ);
+        result = map_sealed(session, &pool->slots, welcome->descriptors[WIRE_POOLS + i],
+                            pool_bytes(pool), PROT_READ);
+    }
+    if (result == 0) {
+        session->bell = fcntl(welcome->descriptors[WIRE_BELL], F_DUPFD_CLOEXEC, 0);
+        if (session->bell < 0) result = system_failure("cannot read %s", pipeline->text);
     }
     if (result < 0) {
         drop_reference(session);
@@ -147,20 +154,17 @@ int saccade_session_sleep(Session *session, int64_t nanoseconds)
         errno == EAGAIN)
         return 0;
     if (errno != ETIMEDOUT) return system_failure("waiting for %s", session->pipeline.text);
-    saccade_session_check_socket(session);
+    saccade_session_drain(session);
     return 0;
 }
 
-void saccade_session_check_socket(Session *session)
+int saccade_session_bell(const Session *session) { return session->bell; }
+
+void saccade_session_drain(Session *session)
 {
-    enum { MOST_PACKETS = 4 }; /* a sound writer sends one each time that it is asked to */
-    char word;
-    ssize_t bytes = 1;
-    for (int i = 0; i < MOST_PACKETS && bytes > 0; i++) {
-        bytes = recv(session->socket, &word, 1, 0);
-        /* The frame should not wait. Whatever is left keeps the socket readable. */
-        if (session->mailbox->offer) break;
-    }
+    (void)epoll_wait(session->bell, &(struct epoll_event){0}, 1, 0);
+    if (session->mailbox->offer) return; /* a hang-up stays readable, so it can wait its turn */
+    const ssize_t bytes = recv(session->socket, &(char){0}, 1, 0);
     if (bytes == 0 || (bytes < 0 && errno != EAGAIN)) session->hung_up = true;
 }
 

@@ -1,4 +1,4 @@
-/* A reader's link to one run of a pipeline: the socket, the mailbox and the pools. It lasts until
+/* A reader's link to one run of a pipeline: its socket, bell, mailbox and pools. It lasts until
  * the reader has left it and the last of its frames is released. */
 #pragma once
 
@@ -15,8 +15,10 @@ void saccade_session_leave(Session *session);
 void saccade_session_arm(Session *session, uint32_t ways);
 /* Sleeps until there is news since the session was armed. Only this shows -EINTR. */
 int saccade_session_sleep(Session *session, int64_t nanoseconds);
-/* Takes the prompts off the socket, which is also how the writer's death is noticed. */
-void saccade_session_check_socket(Session *session);
+/* Readable when the writer has woken it by WIRE_WAKE_BELL. */
+int saccade_session_bell(const Session *session);
+/* Silences the bell, and notices if the writer has died. */
+void saccade_session_drain(Session *session);
 
 /* Whether saccade_session_take has anything to give or tell. */
 bool saccade_session_has_news(const Session *session);

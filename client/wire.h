@@ -33,7 +33,7 @@ typedef struct WireTopic {
 } WireTopic;
 
 /* The answer, cut off after `topic_count` topics. For a reader that is let in, it carries the
- * descriptors of the mailbox and of each topic's pool. */
+ * descriptors of the mailbox, the bell and each topic's pool. */
 typedef struct WireWelcome {
     WirePreamble preamble;
     uint32_t refusal; /* 0, or an errno that `reason` explains */
@@ -48,10 +48,10 @@ static inline size_t wire_welcome_bytes(uint32_t topic_count)
     return offsetof(WireWelcome, topics) + topic_count * sizeof(WireTopic);
 }
 
-/* Every later packet is one of these bytes. */
+/* Every later packet is from the reader, and is one of these bytes. */
 enum {
-    WIRE_LOOK = 'L',  /* either way: look at the mailbox */
-    WIRE_LEAVE = 'B', /* from the reader: it takes no more frames, but still holds some */
+    WIRE_LOOK = 'L',  /* look at the mailbox */
+    WIRE_LEAVE = 'B', /* it takes no more frames, but still holds some */
 };
 
 typedef struct WireMessage {
@@ -61,7 +61,7 @@ typedef struct WireMessage {
     int64_t publish_ns;
 } WireMessage;
 
-enum { WIRE_WAKE_FUTEX = 1, WIRE_WAKE_SOCKET = 2 };
+enum { WIRE_WAKE_FUTEX = 1, WIRE_WAKE_BELL = 2 };
 enum { WIRE_FINISHED = 1, WIRE_STOPPED = 2 };
 
 /* Memory that one reader and the writer share. Both can write to it, so neither trusts it. */
@@ -81,5 +81,7 @@ typedef struct WireMailbox {
     WireMessage leases[WIRE_MAX_LEASES][WIRE_MAX_TOPICS];
 } WireMailbox;
 
-/* Room for the descriptors of a WireWelcome. */
-enum { WIRE_MAX_DESCRIPTORS = 1 + WIRE_MAX_TOPICS };
+/* The descriptors of a WireWelcome. The bell wakes poll sooner than the socket would. It is an
+ * edge-triggered epoll set of an eventfd: a reader that had the eventfd itself could make the
+ * writer block on it. */
+enum { WIRE_MAILBOX, WIRE_BELL, WIRE_POOLS, WIRE_MAX_DESCRIPTORS = WIRE_POOLS + WIRE_MAX_TOPICS };

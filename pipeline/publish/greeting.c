@@ -71,10 +71,8 @@ static int admit(Publisher *publisher, Subscriber *subscriber, const WireHello *
         const int refusal = add_topic(publisher, subscriber, hello->topics[i].text, err);
         if (refusal) return refusal;
     }
-    if (hello->topic_count == 0 ||
-        sealed_open(&subscriber->memory, "mailbox", sizeof(WireMailbox), OTHERS_WRITE, err))
-        return 0;
-    return ENOMEM;
+    /* Joining first means that a reader which has its welcome misses no frame. */
+    return hello->topic_count == 0 || subscriber_join(subscriber, err) ? 0 : ENOMEM;
 }
 
 static void describe(WireWelcome *welcome, const Topic *topic)
@@ -86,12 +84,13 @@ static void describe(WireWelcome *welcome, const Topic *topic)
 
 static bool send_pools(const Subscriber *subscriber, WireWelcome *welcome)
 {
-    int descriptors[WIRE_MAX_DESCRIPTORS] = {subscriber->memory.fd};
+    int descriptors[WIRE_MAX_DESCRIPTORS] = {
+        [WIRE_MAILBOX] = subscriber->memory.fd, [WIRE_BELL] = subscriber->bell};
     for (int i = 0; i < subscriber->topic_count; i++) {
         describe(welcome, subscriber->topics[i]);
-        descriptors[1 + i] = subscriber->topics[i]->pool.fd;
+        descriptors[WIRE_POOLS + i] = subscriber->topics[i]->pool.fd;
     }
-    const size_t bytes = (size_t)(1 + subscriber->topic_count) * sizeof(int);
+    const size_t bytes = (size_t)(WIRE_POOLS + subscriber->topic_count) * sizeof(int);
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptors)] = {0};
     struct cmsghdr *rights = (struct cmsghdr *)control;
     *rights = (struct cmsghdr){
@@ -113,8 +112,6 @@ bool greeting_answer(Publisher *publisher, Subscriber *subscriber, const WireHel
                            .leases = (uint32_t)publisher->lease_limit};
     welcome.refusal = (uint32_t)admit(publisher, subscriber, hello, bytes, &err);
     if (!welcome.refusal && subscriber->topic_count > 0) {
-        /* Joining first means that a reader which has its welcome misses no frame. */
-        subscriber_join(subscriber);
         if (send_pools(subscriber, &welcome)) return true;
         subscriber_remove(subscriber, 0);
         return false;

@@ -21,6 +21,7 @@ typedef struct Slot {
 
 typedef struct Subscriber {
     int socket;
+    int clapper, bell; /* an eventfd, and the epoll set through which the reader hears it */
     Sealed memory;
     WireMailbox *mailbox;
     bool in_order; /* it gets every frame, not the newest */
@@ -74,8 +75,8 @@ void topic_close(Topic *topic);
 
 /* subscriber.c. The first four are for the serving thread, and take the locks they need. */
 
-/* Its socket, memory, topics and in_order must be set. */
-void subscriber_join(Subscriber *subscriber);
+/* Its socket, topics and in_order must be set. Leaves nothing to remove if it fails. */
+bool subscriber_join(Subscriber *subscriber, Error *err);
 void subscriber_look(Subscriber *subscriber);
 void subscriber_leave(Subscriber *subscriber);
 /* Takes back all its leases. With an `end` other than 0, tells it that the pipeline is closing. */

@@ -5,7 +5,8 @@
 #include "pipeline/publish/state.h"
 
 #include <linux/futex.h>
-#include <sys/socket.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -145,13 +146,13 @@ void subscriber_note_outage(Subscriber *subscriber)
     subscriber->needs_waking = true;
 }
 
-/* Neither call can block. They fail only for a reader that is gone or has been woken already. */
+/* Neither call can block. Nor can they fail, since what they use is ours. */
 void subscriber_wake(Subscriber *subscriber)
 {
     if (!atomic_exchange(&subscriber->needs_waking, false)) return;
     const uint32_t ways = atomic_exchange(&subscriber->mailbox->wake, 0);
     if (ways & WIRE_WAKE_FUTEX) syscall(SYS_futex, &subscriber->mailbox->wake, FUTEX_WAKE, 1);
-    if (ways & WIRE_WAKE_SOCKET) send(subscriber->socket, &(char){WIRE_LOOK}, 1, MSG_NOSIGNAL);
+    if (ways & WIRE_WAKE_BELL) eventfd_write(subscriber->clapper, 1);
 }
 
 static void count_as_reader(const Subscriber *subscriber, int change)
@@ -186,8 +187,30 @@ static void unlock_and_wake(Subscriber *subscriber)
     pthread_cond_broadcast(&publisher_of(subscriber)->progress);
 }
 
-void subscriber_join(Subscriber *subscriber)
+static bool open_bell(Subscriber *subscriber, Error *err)
 {
+    struct epoll_event each_ring = {.events = EPOLLIN | EPOLLET};
+    subscriber->clapper = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    subscriber->bell = epoll_create1(EPOLL_CLOEXEC);
+    return (subscriber->clapper >= 0 && subscriber->bell >= 0 &&
+            epoll_ctl(subscriber->bell, EPOLL_CTL_ADD, subscriber->clapper, &each_ring) == 0) ||
+           error_errno(err, "cannot take another reader");
+}
+
+static void close_bell_and_mailbox(Subscriber *subscriber)
+{
+    if (subscriber->clapper >= 0) close(subscriber->clapper);
+    if (subscriber->bell >= 0) close(subscriber->bell);
+    sealed_close(&subscriber->memory);
+}
+
+bool subscriber_join(Subscriber *subscriber, Error *err)
+{
+    if (!open_bell(subscriber, err) ||
+        !sealed_open(&subscriber->memory, "mailbox", sizeof(WireMailbox), OTHERS_WRITE, err)) {
+        close_bell_and_mailbox(subscriber);
+        return false;
+    }
     subscriber->mailbox = subscriber->memory.data;
     subscriber->offered = -1;
     subscriber->left = true; /* until it is on every list */
@@ -200,6 +223,7 @@ void subscriber_join(Subscriber *subscriber)
     count_as_reader(subscriber, 1);
     subscriber_note_outage(subscriber);
     unlock_and_wake(subscriber);
+    return true;
 }
 
 void subscriber_look(Subscriber *subscriber)
@@ -235,5 +259,5 @@ void subscriber_remove(Subscriber *subscriber, uint32_t end)
     end_leases(subscriber, subscriber->held);
     unlock_and_wake(subscriber);
     set_listed(subscriber, false);
-    sealed_close(&subscriber->memory);
+    close_bell_and_mailbox(subscriber);
 }

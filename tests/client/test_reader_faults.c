@@ -206,9 +206,9 @@ static int scribble_on_the_mailbox(void *unused)
     Welcome welcome;
     const int socket = raw_subscribe(&welcome);
     _Atomic uint32_t *words = mmap(NULL, sizeof(WireMailbox), PROT_READ | PROT_WRITE, MAP_SHARED,
-                                   welcome.descriptors[0], 0);
+                                   welcome.descriptors[WIRE_MAILBOX], 0);
     if (words == MAP_FAILED) test_fail("cannot map the mailbox");
-    assert_int_not_equal(ftruncate(welcome.descriptors[0], 0), 0);
+    assert_int_not_equal(ftruncate(welcome.descriptors[WIRE_MAILBOX], 0), 0);
     uint64_t seed = 2;
     for (int i = 0; i < 50000; i++) {
         words[random_below(&seed, 32)] = random_next(&seed) >> random_below(&seed, 32) >> 1;
@@ -261,9 +261,9 @@ static int try_to_change_a_pool(void *unused)
     Welcome welcome;
     raw_subscribe(&welcome);
     const size_t bytes = welcome.wire.topics[0].slot_bytes * welcome.wire.topics[0].slot_count;
-    expect_read_only(welcome.descriptors[1], bytes);
+    expect_read_only(welcome.descriptors[WIRE_POOLS], bytes);
     char path[64];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", welcome.descriptors[1]);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", welcome.descriptors[WIRE_POOLS]);
     expect_read_only(open(path, O_RDWR | O_CLOEXEC), bytes);
     return bow_out();
 }

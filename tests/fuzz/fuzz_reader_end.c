@@ -76,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (saccade_await_welcome(sockets[0], &pipeline, &welcome, 0) == 0 &&
         welcome.wire.topic_count <= WIRE_MAX_TOPICS) {
         welcome.descriptors[welcome.descriptor_count++] = mailbox.fd;
-        while (welcome.descriptor_count <= welcome.wire.topic_count)
+        while (welcome.descriptor_count < WIRE_POOLS + welcome.wire.topic_count)
             welcome.descriptors[welcome.descriptor_count++] = pool.fd;
         memset(mailbox.data, 0, mailbox.bytes);
         if (saccade_session_open(&session, sockets[0], &welcome, &pipeline) == 0)
