@@ -6,7 +6,7 @@
  *   memory   shared: the pairs, and a slot for each warp's sums and best model
  *   bytes    16 a match in, three times, and 4 out
  *   barrier  two around each exchange: the slots are free again; they are filled */
-#include "cuda/launch.cuh"
+#include "cuda/features/warp.cuh"
 #include "cuda/verify/ransac.h"
 
 enum { WARPS = TEAM_LANES / LANES };
@@ -27,19 +27,9 @@ static __shared__ struct {
     int sample;
 } warp_bests[WARPS];
 
-static __device__ uint32_t warp_total(uint32_t value)
-{
-#if __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(ALL_LANES, value);
-#else
-    for (int step = 1; step < LANES; step *= 2) value += __shfl_xor_sync(ALL_LANES, value, step);
-    return value;
-#endif
-}
-
 static __device__ uint32_t block_total(uint32_t value)
 {
-    value = warp_total(value);
+    value = warp_sum(value);
     __syncthreads();
     if (threadIdx.x % LANES == 0) warp_totals[threadIdx.x / LANES] = value;
     __syncthreads();
@@ -143,11 +133,11 @@ static __device__ Score warp_score(const Draw &draw, const Model model, Score ri
 {
     const int lane = threadIdx.x % LANES;
     const Score preview =
-        warp_total(score_range(model, draw.reach, lane, min(PREVIEW_PAIRS, draw.count), LANES));
+        warp_sum(score_range(model, draw.reach, lane, min(PREVIEW_PAIRS, draw.count), LANES));
     if (draw.count <= PREVIEW_PAIRS) return preview;
     if (fails_preview(&draw, preview, rival)) return 0;
     return preview +
-           warp_total(score_range(model, draw.reach, PREVIEW_PAIRS + lane, draw.count, LANES));
+           warp_sum(score_range(model, draw.reach, PREVIEW_PAIRS + lane, draw.count, LANES));
 }
 
 static __device__ Model model_of_lane(const Model &own, int lane, SaccadeModel kind)
