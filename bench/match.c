@@ -90,6 +90,7 @@ static bool run_case(Bench *bench, const void *arguments, Error *err)
         .sets = {c->format, c->count, c->count},
         .rules = {.ratio = DEFAULT_MATCH_RATIO,
                   .cross_check = true,
+                  .drop_strays = c->tracks,
                   .scope = c->scope,
                   .rig = {700, 700, 640, 360, 0.1F, 1280, 2}},
         .verify = {c->model, 3, DEFAULT_MAX_SAMPLES, 0},

@@ -28,6 +28,7 @@ typedef struct MatchRules {
     float ratio;        /* 1 turns the test off */
     float max_distance; /* 0 sets no limit, unless rivals are too few for the ratio test */
     bool cross_check;
+    bool drop_strays; /* see strays.h */
     MatchScope scope;
     MatchRig rig;                /* for MATCH_ALONG_ROWS */
     const SaccadeMatches *guide; /* for MATCH_UNDER_MODEL: on the device, and not the output */

@@ -1,9 +1,10 @@
 #include "cuda/match/offset.h"
-#include "cuda/match/rules.h"
+#include "cuda/match/strays.h"
 
 struct Match {
     BestTwo *rows;      /* for each of the first set */
     Neighbour *columns; /* for each of the second set, its nearest in the first */
+    Shift *shifts;      /* for each of the first set, and STRAY_REACH more on each side */
 };
 
 static Match *create(Stream *stream, const MatchSettings *settings, Error *err)
@@ -13,7 +14,9 @@ static Match *create(Stream *stream, const MatchSettings *settings, Error *err)
     match->rows = stream_alloc(stream, (size_t)settings->first_capacity * sizeof(BestTwo), err);
     match->columns =
         stream_alloc(stream, (size_t)settings->second_capacity * sizeof(Neighbour), err);
-    return match->rows && match->columns ? match : NULL;
+    match->shifts = stream_alloc(
+        stream, (size_t)(settings->first_capacity + 2 * STRAY_REACH) * sizeof(Shift), err);
+    return match->rows && match->columns && match->shifts ? match : NULL;
 }
 
 ELEMENT_FN uint32_t differing_bits(const uint8_t *a, const uint8_t *b)
@@ -62,6 +65,30 @@ VECTORISED static BestTwo search_row(const MatchRules *rules, const Features *fi
     return two;
 }
 
+/* A row that fails the rules is left with no neighbour. */
+static void judge(const Match *match, const MatchRules *rules, int rows, int descriptor_bytes)
+{
+    for (int row = 0; row < rows; row++) {
+        BestTwo *two = &match->rows[row];
+        if (!is_distinct(rules, *two, descriptor_bytes) ||
+            (rules->cross_check &&
+             neighbour_index(match->columns[neighbour_index(two->best)]) != row))
+            two->best = NO_NEIGHBOUR;
+    }
+}
+
+static void drop_strays(const Match *match, const Features *first, const Features *second)
+{
+    const int rows = features_count(first);
+    Shift *shifts = match->shifts + STRAY_REACH;
+    for (int row = -STRAY_REACH; row < rows + STRAY_REACH; row++)
+        shifts[row] = shift_of(first, row, second,
+                               row >= 0 && row < rows ? match->rows[row].best : NO_NEIGHBOUR);
+    for (int row = 0; row < rows; row++)
+        if (match->rows[row].best != NO_NEIGHBOUR && is_stray(&shifts[row]))
+            match->rows[row].best = NO_NEIGHBOUR;
+}
+
 static bool run(Match *match, const MatchRules *rules, const Features *first,
                 const Features *second, const Matches *out, Error *err)
 {
@@ -71,15 +98,13 @@ static bool run(Match *match, const MatchRules *rules, const Features *first,
         match->columns[column] = NO_NEIGHBOUR;
     for (int row = 0; row < rows; row++)
         match->rows[row] = search_row(rules, first, row, second, match->columns);
+    judge(match, rules, rows, first->descriptor_bytes);
+    if (rules->drop_strays) drop_strays(match, first, second);
 
     int count = 0;
-    for (int row = 0; row < rows; row++) {
-        const BestTwo two = match->rows[row];
-        if (!is_distinct(rules, two, first->descriptor_bytes)) continue;
-        if (rules->cross_check && neighbour_index(match->columns[neighbour_index(two.best)]) != row)
-            continue;
-        out->entries[count++] = make_match(rules, first, row, second, two.best);
-    }
+    for (int row = 0; row < rows; row++)
+        if (match->rows[row].best != NO_NEIGHBOUR)
+            out->entries[count++] = make_match(rules, first, row, second, match->rows[row].best);
     *out->header = make_matches_header(count);
     return true;
 }

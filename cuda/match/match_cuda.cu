@@ -1,5 +1,6 @@
 #include "cuda/match/offset.h"
 #include "cuda/match/search.cuh"
+#include "cuda/match/strays.h"
 
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
@@ -36,6 +37,7 @@ static __device__ BestTwo best_in_group(const Problem &problem, int row, int gro
 }
 
 /* judge: finds each row's nearest column, and sets matched[row] if the two pass the rules.
+ * A row that fails is left with no neighbour.
  *   grid     enough blocks for the first set's capacity
  *   lane     16 bytes of a row's descriptor: 2 lanes a row for ORB, 8 for SIFT
  *   bytes    20 a row, and 16 descriptors for each that is not already ruled out */
@@ -53,6 +55,7 @@ static __global__ void __launch_bounds__(THREADS)
     /* A second best from within the group can only fail a row, unless the row had none. */
     const BestTwo at_best = {groups.best, min(groups.second_cost, NO_COST - 1)};
     bool passes = is_distinct(&problem.rules, at_best, BYTES);
+    Neighbour partner = NO_NEIGHBOUR;
     if (__any_sync(ALL_LANES, passes)) {
         /* Lanes that are only here for the shuffles all read the same few bytes. */
         BestTwo two = best_in_group<BYTES, WINDOWED>(problem, passes ? row : 0,
@@ -61,9 +64,32 @@ static __global__ void __launch_bounds__(THREADS)
         passes = passes && is_distinct(&problem.rules, two, BYTES) &&
                  (!problem.rules.cross_check ||
                   neighbour_index(findings.column_best[neighbour_index(two.best)]) == row);
-        if (passes && leads) findings.row_best[row] = two.best;
+        partner = two.best;
     }
-    if (exists && leads) matched[row] = passes;
+    if (!exists || !leads) return;
+    findings.row_best[row] = passes ? partner : NO_NEIGHBOUR;
+    matched[row] = passes;
+}
+
+/* drop_strays: clears matched[row] where the match is a stray.
+ *   grid     256 rows a block
+ *   lane     one row
+ *   memory   shared: the shifts of the block's rows, and of STRAY_REACH more on each side
+ *   barrier  one: the shifts are complete */
+static __global__ void __launch_bounds__(THREADS)
+    drop_strays(const __grid_constant__ Problem problem, uint8_t *matched)
+{
+    __shared__ Shift shifts[THREADS + 2 * STRAY_REACH];
+    const int top = blockIdx.x * THREADS;
+    for (int i = threadIdx.x; i < THREADS + 2 * STRAY_REACH; i += THREADS) {
+        const int row = top - STRAY_REACH + i;
+        const bool exists = row >= 0 && row < problem.first.capacity;
+        shifts[i] = shift_of(&problem.first, row, &problem.second,
+                             exists ? problem.findings.row_best[row] : NO_NEIGHBOUR);
+    }
+    __syncthreads();
+    const Shift *own = &shifts[STRAY_REACH + threadIdx.x];
+    if (!isnan(own->x) && is_stray(own)) matched[top + threadIdx.x] = 0;
 }
 
 /* emit: writes the matched rows in order, and clears the findings for the next search.
@@ -171,7 +197,8 @@ template <int BYTES> static bool load(Match *match, const MatchSettings *setting
 {
     return load_variant<BYTES, false>(&match->anywhere, match->stream, settings, err) &&
            load_variant<BYTES, true>(&match->windowed, match->stream, settings, err) &&
-           load_kernel(emit, 0, err) && load_kernel(find_offset, 0, err);
+           load_kernel(drop_strays, 0, err) && load_kernel(emit, 0, err) &&
+           load_kernel(find_offset, 0, err);
 }
 
 static Match *create(Stream *stream, const MatchSettings *settings, Error *err)
@@ -201,8 +228,12 @@ static bool run(Match *match, const MatchRules *rules, const Features *first,
     if (!launched("search", err)) return false;
     variant.judge<<<variant.judge_blocks, THREADS, 0, stream>>>(problem, match->matched);
     if (!launched("judge", err)) return false;
-    emit<<<divide_up(first->capacity, THREADS), THREADS, 0, stream>>>(problem, match->matched,
-                                                                      *out);
+    const int row_blocks = divide_up(first->capacity, THREADS);
+    if (rules->drop_strays) {
+        drop_strays<<<row_blocks, THREADS, 0, stream>>>(problem, match->matched);
+        if (!launched("drop_strays", err)) return false;
+    }
+    emit<<<row_blocks, THREADS, 0, stream>>>(problem, match->matched, *out);
     return launched("emit", err);
 }
 

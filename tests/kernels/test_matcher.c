@@ -83,6 +83,46 @@ static void tracks_last_until_a_point_is_lost_or_jumps(void **state)
     check_both_formats(check_tracks);
 }
 
+/* A few points jump alone: at the list's ends, and where a block of the kernel ends. Four others
+ * move fast together, and the rest slowly. */
+static bool jumps_alone(int point)
+{
+    return point == 0 || point == 255 || point == 256 || point == COUNT - 1;
+}
+
+static Matches match_moving_points(Rig *rig, SaccadeFormat format, int count)
+{
+    MatcherSettings settings = usual_settings(format);
+    settings.rules.drop_strays = true;
+    uint64_t random = 4;
+    const Features first = random_features(rig, format, count, CAPACITY, &random);
+    const Features second = random_features(rig, format, count, CAPACITY, &random);
+    for (int i = 0; i < count; i++) {
+        const SaccadeKeypoint at = first.keypoints[i];
+        const bool fast = i % 10 == 0 && i >= 240 && i <= 270;
+        plant_partner(&second, count - 1 - i, &first, i, at.x + (jumps_alone(i) ? 200 : i % 7),
+                      at.y + (fast ? 150 : 0), 10, &random);
+    }
+    return match(rig, create(rig, &settings), &first, &second);
+}
+
+static void check_strays(Rig *rig, const void *arguments)
+{
+    const SaccadeFormat format = *(const SaccadeFormat *)arguments;
+    const Matches found = match_moving_points(rig, format, COUNT);
+    assert_int_equal(found.header->count, COUNT - 4);
+    for (uint32_t i = 0; i < found.header->count; i++)
+        assert_false(jumps_alone((int)found.entries[i].index1));
+    /* So few matches are no evidence against one of them. */
+    assert_int_equal(match_moving_points(rig, format, 8).header->count, 8);
+    assert_int_equal(match_moving_points(rig, format, 9).header->count, 8);
+}
+
+static void a_lone_jump_is_dropped_but_a_moving_object_is_not(void **state)
+{
+    check_both_formats(check_strays);
+}
+
 /* Left feature i is at depth 1 + i / 20 m, but the first is infinitely far. */
 static Matches match_eyes(Rig *rig, SaccadeFormat format, double drop, double roll)
 {
@@ -186,6 +226,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tracks_last_until_a_point_is_lost_or_jumps),
+        cmocka_unit_test(a_lone_jump_is_dropped_but_a_moving_object_is_not),
         cmocka_unit_test(left_and_right_give_points),
         cmocka_unit_test(the_offset_follows_a_tilt_past_the_band),
         cmocka_unit_test(guided_matching_tells_lookalikes_apart),
