@@ -5,7 +5,7 @@ enum { IN_INPUT, IN_FIRST, IN_SECOND, IN_LEFT, IN_RIGHT, IN_COUNT };
 
 typedef struct MatchStage {
     double ratio, max_distance;
-    bool cross_check;
+    bool cross_check, drop_strays;
     const char *reference;
     double row_tolerance, min_depth;
     SaccadeModel verify;
@@ -31,6 +31,8 @@ static const Key keys[] = {
     KEY(MatchStage, max_distance, KEY_REAL, "0",
         "Between descriptors: bits for ORB, Euclidean for SIFT; 0 is automatic", .min = 0,
         .max = 3000),
+    KEY(MatchStage, drop_strays, KEY_BOOL, "true",
+        "From frame to frame, drop a match that moves like none of those around it"),
     KEY(MatchStage, reference, KEY_PATH, NULL,
         "An image file to match `input` against, instead of the previous frame"),
     KEY(MatchStage, row_tolerance, KEY_REAL, "2", "How far apart the rows of left and right may be",
@@ -63,6 +65,11 @@ static bool choose_inputs(MatchStage *self, const StageSetup *setup, Error *err)
                             "`left` and `right`");
 }
 
+static bool follows_tracks(const MatchStage *self)
+{
+    return self->first_input == IN_INPUT && !self->reference;
+}
+
 /* A key that would do nothing is a mistake. */
 static bool check_keys(const MatchStage *self, StageSetup *setup, Error *err)
 {
@@ -75,9 +82,13 @@ static bool check_keys(const MatchStage *self, StageSetup *setup, Error *err)
         const char *needs;
     } rules[] = {
         {"reference", self->first_input != IN_INPUT, "`input`"},
+        {"drop_strays", !follows_tracks(self), "`input`, and no `reference`"},
         {"row_tolerance", !stereo, "`left` and `right`"},
         {"min_depth", !stereo, "`left` and `right`"},
         {"verify", stereo && verifies, "`input`, or `first` and `second`"},
+        {"max_error", !verifies, needs_model},
+        {"max_samples", !verifies, needs_model},
+        {"seed", !verifies, needs_model},
         {"guided", self->guided && !verifies, needs_model},
     };
     for (int i = 0; i < COUNT_OF(rules); i++)
@@ -143,10 +154,11 @@ static bool plan(void *state, StageSetup *setup, Error *err)
         .sets = {first->format, (int)first->capacity, (int)second->capacity},
         .rules = {.ratio = (float)self->ratio,
                   .max_distance = (float)self->max_distance,
-                  .cross_check = self->cross_check},
+                  .cross_check = self->cross_check,
+                  .drop_strays = self->drop_strays && follows_tracks(self)},
         .verify = {self->verify, (float)self->max_error, self->max_samples, (uint32_t)self->seed},
         .guided = self->guided,
-        .tracks = self->first_input == IN_INPUT && !self->reference,
+        .tracks = follows_tracks(self),
     };
     setup->outputs[0].layout =
         (SaccadeLayout){.format = SACCADE_MATCHES,

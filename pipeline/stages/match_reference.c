@@ -36,6 +36,7 @@ bool reference_plan(Reference *reference, const char *path, const StageSetup *li
     if (!(type->inputs[0].formats & FORMAT_BIT(SACCADE_GREY8)))
         return error_input(err, "`input` must come straight from an orb or sift stage");
     if (!load_image(&reference->image, path, arena, err)) return false;
+    reference->path = path;
     reference->image_port.layout =
         (SaccadeLayout){.format = SACCADE_GREY8,
                         .camera = {.width = (uint32_t)reference->image.width,
@@ -62,12 +63,18 @@ static bool run_extractor(Reference *reference, Stream *stream, Error *err)
         return false;
     Work work = {.inputs = {{image.data, &reference->image_port.layout}},
                  .outputs = {{reference->features.header, &extractor->outputs[0].layout}}};
+    SaccadeFeatures found = {0};
     const bool ok = stream_copy_image(stream, &image, &reference->image, err) &&
                     extractor->type->open(extractor->self, extractor, stream, err) &&
                     extractor->type->process(extractor->self, &work, err) &&
+                    stream_copy(stream, &found, reference->features.header, sizeof found, err) &&
                     stream_wait(stream, err);
     if (extractor->type->close) extractor->type->close(extractor->self);
-    return ok;
+    return ok && (found.count > 0 ||
+                  error_input(err,
+                              "%s: this reference has no features, so nothing could match it; use "
+                              "a larger picture, or one with more detail",
+                              reference->path));
 }
 
 bool reference_extract(Reference *reference, Stream *stream, Error *err)

@@ -5,6 +5,7 @@
 #include "pipeline/stage.h"
 
 typedef struct Reference {
+    const char *path;
     Image image; /* on the host */
     Port image_port;
     StageSetup extractor;
@@ -14,5 +15,5 @@ typedef struct Reference {
 /* Reads the file, and plans an extractor with the keys of `live`, except for its mask. */
 bool reference_plan(Reference *reference, const char *path, const StageSetup *live, Arena *arena,
                     Error *err);
-/* Runs it once, and frees all but the features. */
+/* Runs it once, and frees all but the features. A picture without any is an error. */
 bool reference_extract(Reference *reference, Stream *stream, Error *err);

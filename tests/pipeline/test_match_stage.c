@@ -118,6 +118,25 @@ static void a_track_stays_on_its_point(void **state)
     assert_in_range(right, lasted * 9 / 10, lasted);
 }
 
+/* The scene repeats itself, so some features have a lookalike far away. */
+static int count_jumps(const char *keys)
+{
+    assert_ok(run("orb", 0, keys, MOST_FRAMES, &err));
+    int jumps = 0;
+    for (const Result *result = results; result < results + MOST_FRAMES; result++)
+        for (uint32_t i = 0; i < result->header.count; i++) {
+            const SaccadeMatch *match = &result->entries[i];
+            jumps += hypotf(match->x2 - match->x1, match->y2 - match->y1) > 40;
+        }
+    return jumps;
+}
+
+static void tracks_do_not_jump_to_lookalikes(void **state)
+{
+    assert_in_range(count_jumps("input: left, drop_strays: false"), 5, CAPACITY);
+    assert_int_equal(count_jumps("input: left"), 0);
+}
+
 static void stereo_points_have_the_true_depth(void **state)
 {
     static const char *const types[] = {"orb", "sift"};
@@ -177,6 +196,14 @@ static void a_reference_picture_is_found_in_the_frame(void **state)
     }
 }
 
+static void a_reference_without_features_is_refused(void **state)
+{
+    char keys[512];
+    snprintf(keys, sizeof keys, "input: left, reference: '%s'",
+             test_scratch_file("blank.pgm", "P5 2 2 255 aaaa"));
+    assert_refused(run("orb", 0, keys, 1, &err), "blank.pgm: this reference has no features");
+}
+
 static void mistakes_are_named(void **state)
 {
     static const char *const cases[][2] = {
@@ -186,6 +213,10 @@ static void mistakes_are_named(void **state)
         {"left: right, right: left", "swapped"},
         {"left: left, right: left", "one eye"},
         {"input: left, guided: true", "`guided` only goes with `verify"},
+        {"input: left, max_error: 1", "`max_error` only goes with `verify"},
+        {"input: left, max_samples: 99", "`max_samples` only goes with `verify"},
+        {"left: left, right: right, seed: 1", "`seed` only goes with `verify"},
+        {"first: left, second: right, drop_strays: true", "`drop_strays` only goes with `input`"},
         {"input: left, min_depth: 1", "`min_depth` only goes with `left` and `right`"},
         {"left: left, right: right, verify: homography", "`verify` only goes with"},
         {"input: left, reference: README.md", "README.md"},
@@ -198,9 +229,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_track_stays_on_its_point),
+        cmocka_unit_test(tracks_do_not_jump_to_lookalikes),
         cmocka_unit_test(stereo_points_have_the_true_depth),
         cmocka_unit_test(the_vertical_offset_rises_when_a_camera_tilts),
         cmocka_unit_test(a_reference_picture_is_found_in_the_frame),
+        cmocka_unit_test(a_reference_without_features_is_refused),
         cmocka_unit_test(mistakes_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
