@@ -14,8 +14,8 @@ typedef struct Camera {
     Stream stream;
     const Image *pair; /* on the host: its frames, in turn */
     Image image;
-    Orb *orb;
-    Sift *sift;
+    void *extractor;
+    ExtractFn *extract;
     Matcher *matcher;
     Features features;
     void *matches, *host_matches;
@@ -29,12 +29,9 @@ typedef struct Camera {
 static bool run_frame(Camera *camera, Error *err)
 {
     Stream *stream = &camera->stream;
-    const Kernels *kernels = stream->kernels;
     const Matches matches = matches_view(camera->matches, FEATURES);
     return stream_copy_image(stream, &camera->image, &camera->pair[camera->frames++ % 2], err) &&
-           (camera->orb
-                ? kernels->orb->run(camera->orb, &camera->image, &camera->features, err)
-                : kernels->sift->run(camera->sift, &camera->image, &camera->features, err)) &&
+           camera->extract(camera->extractor, &camera->image, &camera->features, err) &&
            matcher_run(camera->matcher, NULL, &camera->features, &matches, err) &&
            stream_copy(stream, camera->host_matches, camera->matches, matches_bytes(FEATURES),
                        err) &&
@@ -47,14 +44,17 @@ static bool open_camera(Camera *camera, const Bench *bench, SaccadeFormat format
     if (!stream_open(stream, &bench->device, 0, WAIT_SPIN, err)) return false;
     const OrbSettings orb = orb_default_settings(WIDTH, HEIGHT, FEATURES);
     const SiftSettings sift = sift_default_settings(WIDTH, HEIGHT, FEATURES);
-    const MatcherSettings tracks = {.sets = {format, FEATURES, FEATURES},
-                                    .rules = {.ratio = DEFAULT_MATCH_RATIO, .cross_check = true},
-                                    .tracks = true};
+    const MatcherSettings tracks = {
+        .sets = {format, FEATURES, FEATURES},
+        .rules = {.ratio = DEFAULT_MATCH_RATIO, .cross_check = true, .drop_strays = true},
+        .tracks = true};
+    const Kernels *kernels = stream->kernels;
+    camera->extract = format == SACCADE_ORB ? kernels->orb->run : kernels->sift->run;
     if (format == SACCADE_ORB)
-        camera->orb = stream->kernels->orb->create(stream, &orb, err);
+        camera->extractor = kernels->orb->create(stream, &orb, err);
     else
-        camera->sift = stream->kernels->sift->create(stream, &sift, err);
-    return (camera->orb || camera->sift) &&
+        camera->extractor = kernels->sift->create(stream, &sift, err);
+    return camera->extractor &&
            stream_alloc_image(stream, &camera->image, WIDTH, HEIGHT, SACCADE_GREY8, err) &&
            features_alloc(stream, &camera->features, format, FEATURES, err) &&
            (camera->matches = stream_alloc(stream, matches_bytes(FEATURES), err)) &&
@@ -92,7 +92,8 @@ static bool time_cameras(Bench *bench, Camera *cameras, int count, Error *err)
     return ok &&
            bench_report(bench, frames * (double)NS_PER_S / (double)(clock_now_ns() - start_ns),
                         "Hz", err, "%s and tracks %dx%d, %d at once, in all",
-                        cameras->orb ? "orb" : "sift", WIDTH, HEIGHT, count);
+                        cameras->features.descriptor_bytes == SACCADE_ORB_BYTES ? "orb" : "sift",
+                        WIDTH, HEIGHT, count);
 }
 
 static bool time_format(Bench *bench, const void *format, Error *err)

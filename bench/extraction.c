@@ -12,8 +12,7 @@ typedef struct Extraction {
 static bool extract(void *state, Error *err)
 {
     const Extraction *job = state;
-    return job->extractor->run(job->stream->kernels, job->extractor->state, &job->image,
-                               &job->features, err);
+    return job->extractor->run(job->extractor->state, &job->image, &job->features, err);
 }
 
 static bool extract_host_to_host(void *state, Error *err)

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "bench/bench.h"
+#include "cuda/features/extract.h"
 
 typedef struct BenchExtractor {
     const char *name;
     SaccadeFormat format;
     int max_features;
     void *state; /* made on bench->stream */
-    bool (*run)(const Kernels *kernels, void *state, const Image *image, const Features *features,
-                Error *err);
+    ExtractFn *run;
 } BenchExtractor;
 
 bool bench_extraction(Bench *bench, const BenchSize *size, const BenchExtractor *extractor,

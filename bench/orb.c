@@ -3,21 +3,15 @@
 
 #include "bench/extraction.h"
 
-static bool run(const Kernels *kernels, void *orb, const Image *image, const Features *features,
-                Error *err)
-{
-    return kernels->orb->run(orb, image, features, err);
-}
-
 static bool time_orb(Bench *bench, const void *arguments, Error *err)
 {
     const BenchSize *size = arguments;
     const int max_features = *(const int *)size->arguments;
     const OrbSettings settings = orb_default_settings(size->width, size->height, max_features);
-    Orb *orb = bench->stream.kernels->orb->create(&bench->stream, &settings, err);
-    return orb &&
-           bench_extraction(bench, size,
-                            &(BenchExtractor){"orb", SACCADE_ORB, max_features, orb, run}, err);
+    const OrbOps *ops = bench->stream.kernels->orb;
+    const BenchExtractor extractor = {"orb", SACCADE_ORB, max_features,
+                                      ops->create(&bench->stream, &settings, err), ops->run};
+    return extractor.state && bench_extraction(bench, size, &extractor, err);
 }
 
 bool bench_orb(Bench *bench, Error *err)

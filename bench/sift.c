@@ -9,22 +9,16 @@ typedef struct Variant {
     bool upscale;
 } Variant;
 
-static bool run(const Kernels *kernels, void *sift, const Image *image, const Features *features,
-                Error *err)
-{
-    return kernels->sift->run(sift, image, features, err);
-}
-
 static bool time_sift(Bench *bench, const void *arguments, Error *err)
 {
     const BenchSize *size = arguments;
     const Variant *variant = size->arguments;
     SiftSettings settings = sift_default_settings(size->width, size->height, variant->max_features);
     settings.upscale = variant->upscale;
-    Sift *sift = bench->stream.kernels->sift->create(&bench->stream, &settings, err);
-    const BenchExtractor extractor = {variant->name, SACCADE_SIFT, variant->max_features, sift,
-                                      run};
-    return sift && bench_extraction(bench, size, &extractor, err);
+    const SiftOps *ops = bench->stream.kernels->sift;
+    const BenchExtractor extractor = {variant->name, SACCADE_SIFT, variant->max_features,
+                                      ops->create(&bench->stream, &settings, err), ops->run};
+    return extractor.state && bench_extraction(bench, size, &extractor, err);
 }
 
 bool bench_sift(Bench *bench, Error *err)

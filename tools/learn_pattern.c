@@ -63,7 +63,8 @@ static void list_points(Lesson *lesson)
 
 static bool open_camera(Camera *camera, Stream *stream, Error *err)
 {
-    const OrbSettings settings = orb_default_settings(VIEW_SIDE, VIEW_SIDE, VIEW_FEATURES);
+    OrbSettings settings = orb_default_settings(VIEW_SIDE, VIEW_SIDE, VIEW_FEATURES);
+    settings.threshold = 7; /* its own, so that the pattern does not change with the default */
     void *block = stream_alloc(stream, features_bytes(SACCADE_ORB, VIEW_FEATURES), err);
     if (!block ||
         !stream_alloc_image(stream, &camera->picture, VIEW_SIDE, VIEW_SIDE, SACCADE_GREY8, err))

@@ -7,7 +7,7 @@
  *   descriptor.h   each gets a direction, and 256 comparisons turned to that direction */
 #pragma once
 
-#include "base/payload.h"
+#include "cuda/features/extract.h"
 #include "cuda/stream.h"
 
 EXTERN_C_BEGIN
@@ -47,7 +47,7 @@ typedef struct OrbSettings {
 /* The defaults, for the stage's key table as well. */
 #define ORB_DEFAULT_LEVELS 8
 #define ORB_DEFAULT_SCALE_FACTOR 1.2
-#define ORB_DEFAULT_THRESHOLD 7
+#define ORB_DEFAULT_THRESHOLD 3
 
 /* What the `orb` stage uses unless told otherwise. */
 OrbSettings orb_default_settings(int width, int height, int max_features);
@@ -56,8 +56,7 @@ typedef struct Orb Orb;
 
 typedef struct OrbOps {
     Orb *(*create)(Stream *stream, const OrbSettings *settings, Error *err);
-    /* Writes the header and `count` features, from the top of the image down. */
-    bool (*run)(Orb *orb, const Image *image, const Features *features, Error *err);
+    ExtractFn *run;
 } OrbOps;
 
 EXTERN_C_END

@@ -120,8 +120,9 @@ static bool build_pyramid(Orb *orb, const Image *image, Error *err)
     return true;
 }
 
-bool orb_run(Orb *orb, const Image *image, const Features *features, Error *err)
+bool orb_run(void *extractor, const Image *image, const Features *features, Error *err)
 {
+    Orb *orb = extractor;
     return build_pyramid(orb, image, err) && orb->steps->find_corners(orb, err) &&
            orb->stream->kernels->selection->run(orb->selection, err) &&
            orb->steps->describe(orb, features, err);

@@ -9,7 +9,6 @@ EXTERN_C_BEGIN
 typedef struct OrbLevel {
     Image image;
     float scale; /* full-size pixels per pixel */
-
 } OrbLevel;
 
 /* Where a corner lies within its pixel. */
@@ -50,6 +49,6 @@ struct Orb {
 };
 
 Orb *orb_create(Stream *stream, const OrbSettings *settings, const OrbSteps *steps, Error *err);
-bool orb_run(Orb *orb, const Image *image, const Features *features, Error *err);
+ExtractFn orb_run;
 
 EXTERN_C_END

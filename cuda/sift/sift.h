@@ -10,7 +10,7 @@
  * the contrast for an image in [0, 1], and `level` is the octave. */
 #pragma once
 
-#include "base/payload.h"
+#include "cuda/features/extract.h"
 #include "cuda/stream.h"
 
 EXTERN_C_BEGIN
@@ -50,8 +50,7 @@ typedef struct Sift Sift;
 
 typedef struct SiftOps {
     Sift *(*create)(Stream *stream, const SiftSettings *settings, Error *err);
-    /* `image` is GREY8 or GREY16, and `features` has room for max_features. */
-    bool (*run)(Sift *sift, const Image *image, const Features *features, Error *err);
+    ExtractFn *run;
 } SiftOps;
 
 EXTERN_C_END

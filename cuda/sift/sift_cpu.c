@@ -15,8 +15,9 @@ static Sift *create(Stream *stream, const SiftSettings *settings, Error *err)
     return sift->scratch ? sift : NULL;
 }
 
-static bool run(Sift *sift, const Image *image, const Features *features, Error *err)
+static bool run(void *extractor, const Image *image, const Features *features, Error *err)
 {
+    const Sift *sift = extractor;
     const SiftPlan *plan = &sift->plan;
     sift_detect_cpu(plan, image, sift->scratch);
     if (!plan->stream->kernels->selection->run(plan->selection, err)) return false;

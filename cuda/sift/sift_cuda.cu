@@ -17,8 +17,9 @@ static Sift *create(Stream *stream, const SiftSettings *settings, Error *err)
     return sift->description ? sift : NULL;
 }
 
-static bool run(Sift *sift, const Image *image, const Features *features, Error *err)
+static bool run(void *extractor, const Image *image, const Features *features, Error *err)
 {
+    const Sift *sift = static_cast<const Sift *>(extractor);
     return sift_detect(sift->detection, image, err) &&
            sift->plan.stream->kernels->selection->run(sift->plan.selection, err) &&
            sift_describe(sift->description, features, err);

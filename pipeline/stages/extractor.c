@@ -47,15 +47,21 @@ static bool keep_away_from_edge(const Image *mask, const Image *valid, Error *er
     return true;
 }
 
-/* Any sample above 0 allows its pixel, so a mask of ones works at any bit depth. */
-static void clear_black_pixels(const Image *mask, const ImageFile *file)
+/* Any sample above 0 allows its pixel, so a mask of ones works at any bit depth. Returns whether
+ * any is allowed. */
+static bool clear_black_pixels(const Image *mask, const ImageFile *file)
 {
     static const uint8_t black[6];
     const size_t pixel_bytes = (size_t)raw_plane(&file->image, 0).unit_bytes;
     const uint8_t *pixel = file->pixels;
+    bool allows_any = false;
     for (int y = 0; y < mask->height; y++)
         for (int x = 0; x < mask->width; x++, pixel += pixel_bytes)
-            if (memcmp(pixel, black, pixel_bytes) == 0) IMAGE_ROW(uint8_t, *mask, y)[x] = 0;
+            if (memcmp(pixel, black, pixel_bytes) == 0)
+                IMAGE_ROW(uint8_t, *mask, y)[x] = 0;
+            else
+                allows_any = true;
+    return allows_any;
 }
 
 static bool apply_file(const Image *mask, const char *path, Error *err)
@@ -65,7 +71,11 @@ static bool apply_file(const Image *mask, const char *path, Error *err)
     if (ok && (file.image.width != mask->width || file.image.height != mask->height))
         ok = error_input(err, "%s: the mask is %dx%d but the input is %dx%d; resize the mask", path,
                          file.image.width, file.image.height, mask->width, mask->height);
-    if (ok) clear_black_pixels(mask, &file);
+    if (ok && !clear_black_pixels(mask, &file))
+        ok = error_input(err,
+                         "%s: the mask is all black (transparency is ignored), so it allows no "
+                         "feature; paint it white where they may lie",
+                         path);
     image_file_free(&file);
     return ok;
 }
@@ -89,4 +99,12 @@ bool extractor_plan(Extractor *extractor, StageSetup *setup, SaccadeFormat forma
         return false;
     }
     return !input->valid || keep_away_from_edge(mask, input->valid, err);
+}
+
+bool extractor_process(void *self, Work *work, Error *err)
+{
+    const Extractor *extractor = self;
+    const Image image = buffer_image(work->inputs[0]);
+    const Features features = buffer_features(work->outputs[0]);
+    return extractor->run(extractor->state, &image, &features, err);
 }

@@ -12,8 +12,6 @@ typedef struct OrbStage {
     OrbSettings settings;
     const char *pattern_path;
     OrbPattern pattern;
-    const OrbOps *ops;
-    Orb *orb;
 } OrbStage;
 
 static const Key keys[] = {
@@ -48,13 +46,22 @@ static void blank_comments(char *text)
     }
 }
 
+/* What stands before a = declares the array. */
+static void blank_declaration(char *text)
+{
+    const char *equals = strchr(text, '=');
+    for (; equals && text <= equals; text++)
+        if (*text != '\n') *text = ' ';
+}
+
 static bool add_number(OrbPattern *pattern, int index, const char *word, Error *err)
 {
     double value = 0;
     if (!text_to_real(word, &value) || value < -ORB_PATTERN_REACH || value > ORB_PATTERN_REACH ||
         value != (int)value)
-        return error_input(err, "\"%.40s\" is not a whole number from -%d to %d", word,
-                           ORB_PATTERN_REACH, ORB_PATTERN_REACH);
+        return error_input(err,
+                           "\"%.40s\" is not a whole number from -%d to %d; rows are x1 y1 x2 y2",
+                           word, ORB_PATTERN_REACH, ORB_PATTERN_REACH);
     if (index >= PATTERN_NUMBERS) return true;
     OrbPoint *point = &pattern->points[index / 2];
     *(index % 2 ? &point->y : &point->x) = (int8_t)value;
@@ -68,18 +75,22 @@ static bool add_number(OrbPattern *pattern, int index, const char *word, Error *
 
 static bool read_pattern(OrbPattern *pattern, const char *path, Arena *arena, Error *err)
 {
-    static const char separators[] = " \t,;{}[]";
+    static const char separators[] = " \t,;{}[]\"";
+    static const char *const columns[] = {"x1", "y1", "x2", "y2"};
     char *rest = text_read_file(arena, path, MAX_CONFIG_BYTES, err);
     if (!rest) return false;
     blank_comments(rest);
+    blank_declaration(rest);
     int count = 0;
+    int named = 0;
     char *line = NULL;
     for (int number = 1; (line = text_next_line(&rest)); number++) {
         char *after = NULL;
-        const char *word = strtok_r(line, separators, &after);
-        if (word && count == 0 && text_same_word(word, "x1")) continue; /* a header row */
-        for (; word; word = strtok_r(NULL, separators, &after))
-            if (!add_number(pattern, count++, word, err))
+        for (const char *word = strtok_r(line, separators, &after); word;
+             word = strtok_r(NULL, separators, &after))
+            if (count == 0 && named < COUNT_OF(columns) && text_same_word(word, columns[named]))
+                named++;
+            else if (!add_number(pattern, count++, word, err))
                 return error_prefix(err, "%s:%d", path, number);
     }
     return count == PATTERN_NUMBERS ||
@@ -110,17 +121,9 @@ static bool open_stage(void *self, StageSetup *setup, Stream *stream, Error *err
 {
     (void)setup;
     OrbStage *stage = self;
-    stage->ops = stream->kernels->orb;
-    stage->orb = stage->ops->create(stream, &stage->settings, err);
-    return stage->orb != NULL;
-}
-
-static bool process(void *self, Work *work, Error *err)
-{
-    OrbStage *stage = self;
-    const Image image = buffer_image(work->inputs[0]);
-    const Features features = buffer_features(work->outputs[0]);
-    return stage->ops->run(stage->orb, &image, &features, err);
+    stage->extractor.run = stream->kernels->orb->run;
+    stage->extractor.state = stream->kernels->orb->create(stream, &stage->settings, err);
+    return stage->extractor.state != NULL;
 }
 
 const StageType orb_stage = {
@@ -128,10 +131,7 @@ const StageType orb_stage = {
     .help = "Finds corners at several scales, and describes each in 256 bits",
     .size = sizeof(OrbStage),
     .keys = keys,
-    .shared_keys = extractor_keys,
-    .inputs = {{.name = "input", .help = "A grey image", .formats = GREY_FORMATS}},
-    .outputs = {{"features", "Keypoints and their descriptors"}},
     .plan = plan,
     .open = open_stage,
-    .process = process,
+    EXTRACTOR_MEMBERS,
 };

@@ -11,8 +11,6 @@ typedef struct SiftStage {
     SiftSettings settings;
     bool upright;
     int descriptor;
-    const SiftOps *ops;
-    Sift *sift;
 } SiftStage;
 
 #define SETTING(key, ...) KEY_AT(SiftStage, key, settings.key, __VA_ARGS__)
@@ -74,17 +72,9 @@ static bool open_stage(void *self, StageSetup *setup, Stream *stream, Error *err
 {
     (void)setup;
     SiftStage *stage = self;
-    stage->ops = stream->kernels->sift;
-    stage->sift = stage->ops->create(stream, &stage->settings, err);
-    return stage->sift != NULL;
-}
-
-static bool process(void *self, Work *work, Error *err)
-{
-    SiftStage *stage = self;
-    const Image image = buffer_image(work->inputs[0]);
-    const Features features = buffer_features(work->outputs[0]);
-    return stage->ops->run(stage->sift, &image, &features, err);
+    stage->extractor.run = stream->kernels->sift->run;
+    stage->extractor.state = stream->kernels->sift->create(stream, &stage->settings, err);
+    return stage->extractor.state != NULL;
 }
 
 const StageType sift_stage = {
@@ -92,10 +82,7 @@ const StageType sift_stage = {
     .help = "Finds blobs at every scale, and describes each in 128 bytes",
     .size = sizeof(SiftStage),
     .keys = keys,
-    .shared_keys = extractor_keys,
-    .inputs = {{.name = "input", .help = "A grey image", .formats = GREY_FORMATS}},
-    .outputs = {{"features", "Keypoints and their descriptors"}},
     .plan = plan,
     .open = open_stage,
-    .process = process,
+    EXTRACTOR_MEMBERS,
 };

@@ -205,7 +205,7 @@ static void a_dim_half_gets_its_share(void **state)
 {
     for (int y = 0; y < HEIGHT; y++)
         for (int x = 0; x < WIDTH / 2; x++)
-            *at(&scene, x, y) = (uint8_t)(96 + *at(&scene, x, y) / 4);
+            *at(&scene, x, y) = (uint8_t)(112 + *at(&scene, x, y) / 8);
     OrbSettings settings = defaults();
     assert_in_range(count_left_of(extract(&scene, settings), WIDTH / 2.0), CAP / 4, CAP / 2);
     settings.spread = 0;

@@ -68,6 +68,8 @@ static void a_pattern_file_is_read_however_it_was_saved(void **state)
         {"# x1 y1 x2 y2\n", " ", "\n"},
         {"\xef\xbb\xbfX1;Y1;X2;Y2\r\n", ";", "\r\n\r\n"},
         {"/* from\n a C array */ {\n", ", ", "/*mean (0), correlation (0.1)*/, // 7\n"},
+        {"static int bit_pattern_31_[256*4] =\n{\n", ",", "/* a = b */,\n"},
+        {"\"x1\",\"y1\",\"x2\",\"y2\"\n\"", "\",\"", "\"\n\""},
         {"", ".0e+00\t", " "},
     };
     const char *expected = features_with(NULL, NULL);
@@ -86,6 +88,8 @@ static void a_wrong_pattern_file_is_refused_at_its_line(void **state)
     assert_file_refused("--pattern", pattern_file("", " ", "\n", 255, false), "holds 1020 numbers");
     assert_file_refused("--pattern", pattern_file("1 2 3 4\n", " ", "\n", 256, false),
                         "holds 1028 numbers");
+    assert_file_refused("--pattern", pattern_file("x1 x2 y1 y2\n", " ", "\n", 256, false),
+                        "pattern.txt:1: \"x2\" is not");
     assert_file_refused("--pattern", test_scratch_file("p.txt", ""), "holds 0 numbers");
     assert_file_refused("--pattern", test_scratch_file("p.txt", "/*\n*/\n1 2.5"),
                         "p.txt:3: \"2.5\" is not");
@@ -115,6 +119,10 @@ static void a_mask_allows_whatever_is_not_black(void **state)
     assert_file_refused("--mask",
                         save("mask.png", pattern_image(PATTERN_WHITE, 20, 10, SACCADE_GREY8, 0, 0)),
                         "the mask is 20x10 but the input is 200x150");
+    assert_file_refused(
+        "--mask",
+        save("mask.png", pattern_image(PATTERN_BLACK, WIDTH, HEIGHT, SACCADE_GREY8, 0, 0)),
+        "the mask is all black");
 }
 
 static void features_keep_away_from_where_rectifying_left_no_picture(void **state)
