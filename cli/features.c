@@ -1,4 +1,5 @@
 #include "cli/extractor.h"
+#include "cli/output.h"
 #include "cli/picture.h"
 #include "drivers/image_file.h"
 #include "drivers/whole_file.h"
@@ -86,7 +87,7 @@ static bool features(const Arguments *arguments, Error *err)
     const Flags *given = arguments->flags;
     if (given->format == FORMAT_COLMAP && strcmp(extractor_types[given->type], "sift") != 0)
         return error_input(err, "--format colmap holds only SIFT features; add --type sift");
-    return one_shot(arguments, extract, err);
+    return output_names_table(given->shot.output, err) && one_shot(arguments, extract, err);
 }
 
 const Command features_command = {

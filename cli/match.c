@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/extractor.h"
+#include "cli/output.h"
 #include "cli/picture.h"
 #include "drivers/image_file.h"
 #include "drivers/whole_file.h"
@@ -87,7 +88,8 @@ static bool match_images(OneShot *shot, Error *err)
 
 static bool match(const Arguments *arguments, Error *err)
 {
-    return one_shot(arguments, match_images, err);
+    const Flags *given = arguments->flags;
+    return output_names_table(given->shot.output, err) && one_shot(arguments, match_images, err);
 }
 
 const Command match_command = {

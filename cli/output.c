@@ -22,6 +22,12 @@ bool output_names_image(const char *path, bool may_be_pfm, Error *err)
            error_input(err, "%s must end in .png%s", path, may_be_pfm ? " or .pfm" : "");
 }
 
+bool output_names_table(const char *path, Error *err)
+{
+    return !(has_extension(path, ".png") || has_extension(path, ".jpg")) ||
+           error_input(err, "%s would hold a table of text: for a picture, use --picture", path);
+}
+
 /* A file is written beside its place and then renamed, so it is the folder that must allow it. */
 static bool resolve_file(const char *path, char full[PATH_MAX])
 {

@@ -8,5 +8,7 @@
 bool has_extension(const char *path, const char *extension);
 /* Accepts NULL. */
 bool output_names_image(const char *path, bool may_be_pfm, Error *err);
+/* Refuses a picture's name. */
+bool output_names_table(const char *path, Error *err);
 /* Refuses a path that cannot be written. Two that name one file give the same `full`. */
 bool output_resolve(const char *path, char full[PATH_MAX], Error *err);

@@ -66,7 +66,9 @@ static int explain_refusal(const char *path)
     if (errno == ENOENT || errno == ECONNREFUSED) return -ENOENT;
     if (errno == EAGAIN) return failure(ETIMEDOUT, "the pipeline at %s does not answer", path);
     if (errno != EACCES) return system_failure("cannot connect to %s", path);
-    return failure(EACCES, "no permission to read %s; join the group that owns it and log in again",
+    return failure(EACCES,
+                   "no permission to read %s; join the group that owns it, which for the service "
+                   "is saccade, and log in again",
                    path);
 }
 

@@ -52,6 +52,18 @@ static PyObject *frame_subscript(Frame *self, PyObject *key)
     return PyObject_CallMethod(support, "find_message", "OOO", self, self->names, key);
 }
 
+/* Otherwise Python would compare the name with each message, and never find it. */
+static int frame_contains(Frame *self, PyObject *topic)
+{
+    if (!PyUnicode_Check(topic)) return 0;
+    PyObject *message = frame_subscript(self, topic);
+    const bool found = message != NULL;
+    Py_XDECREF(message);
+    if (!found && !PyErr_ExceptionMatches(PyExc_KeyError)) return -1;
+    PyErr_Clear();
+    return found;
+}
+
 static PyObject *get_depth(Frame *self, void *unused)
 {
     for (size_t i = 0; i < self->c->count; i++)
@@ -76,7 +88,8 @@ static PyMemberDef members[] = {
 };
 static PyGetSetDef properties[] = {{"depth", (getter)get_depth}, {0}};
 static PySequenceMethods as_sequence = {.sq_length = (lenfunc)frame_length,
-                                        .sq_item = (ssizeargfunc)frame_item};
+                                        .sq_item = (ssizeargfunc)frame_item,
+                                        .sq_contains = (objobjproc)frame_contains};
 static PyMappingMethods as_mapping = {.mp_subscript = (binaryfunc)frame_subscript};
 
 PyTypeObject frame_type = {

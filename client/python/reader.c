@@ -139,9 +139,11 @@ static PyObject *reader_close(Reader *self, PyObject *unused)
 static PyObject *reader_enter(PyObject *self, PyObject *unused) { return Py_NewRef(self); }
 
 static PyMethodDef methods[] = {
-    {"read", (PyCFunction)(void (*)(void))reader_read, METH_VARARGS | METH_KEYWORDS},
-    {"fileno", (PyCFunction)reader_fileno, METH_NOARGS},
-    {"close", (PyCFunction)reader_close, METH_NOARGS},
+    {"read", (PyCFunction)(void (*)(void))reader_read, METH_VARARGS | METH_KEYWORDS,
+     "read($self, /, timeout=None)\n--\n\nThe next frame, waiting for up to `timeout` seconds."},
+    {"fileno", (PyCFunction)reader_fileno, METH_NOARGS,
+     "For select or asyncio. When it is readable, call read(0)."},
+    {"close", (PyCFunction)reader_close, METH_NOARGS, "Frames stay valid."},
     {"__enter__", reader_enter, METH_NOARGS},
     {"__exit__", (PyCFunction)reader_close, METH_VARARGS},
     {0},

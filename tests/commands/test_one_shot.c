@@ -67,6 +67,18 @@ static void a_disparity_that_png_cannot_hold_is_refused(void **state)
     assert_status(&run, 0);
 }
 
+static void a_table_is_not_written_under_a_picture_name(void **state)
+{
+    const char *image = picture("left.png", PATTERN_TEXTURE, SACCADE_GREY8, 0);
+    const char *png = test_scratch_path("table.png");
+    const Process runs[] = {process_run(SACCADE, "features", image, "-o", png),
+                            process_run(SACCADE, "match", image, image, "-o", png)};
+    for (int i = 0; i < COUNT_OF(runs); i++) {
+        assert_status(&runs[i], 2);
+        assert_contains(runs[i].errors, "--picture");
+    }
+}
+
 /* Counts a CSV's rows, and those whose third column is the first less `shift`. */
 static int count_rows(const char *path, const char *header, int shift, int *shifted)
 {
@@ -153,7 +165,7 @@ static void bad_arguments_are_named_and_nothing_is_written(void **state)
          "--disparities: disparities is '513'"},
         {{SACCADE, "stereo", a, a, "-o", out, "--disparity", "5"}, "did you mean '--"},
         {{SACCADE, "features", a, "-o", out, "--type", "surf"}, "type cannot be 'surf'"},
-        {{SACCADE, "features", a, "-o", out, "--upscale"}, "--upscale is for another --type"},
+        {{SACCADE, "features", a, "-o", "-", "--upscale"}, "--upscale is for another --type"},
         {{SACCADE, "bench", "--only", "sterio"}, "did you mean 'stereo'?"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -169,6 +181,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stereo_writes_the_shift_in_256ths),
         cmocka_unit_test(a_disparity_that_png_cannot_hold_is_refused),
+        cmocka_unit_test(a_table_is_not_written_under_a_picture_name),
         cmocka_unit_test(features_and_matches_follow_the_shift),
         cmocka_unit_test(a_list_can_go_to_standard_output),
         cmocka_unit_test(bad_arguments_are_named_and_nothing_is_written),

@@ -127,6 +127,7 @@ def test_a_forked_child_leaves_its_parents_frame_alone(reader):
 
 def test_mistakes_are_explained(reader):
     frame = reader.read()
+    assert "camera" in frame and "depth" not in frame
     with pytest.raises(TypeError, match="holds GREY8, which has no matches"):
         _ = frame[0].matches
     with pytest.raises(TypeError, match="DEPTH"):
