@@ -142,6 +142,7 @@ static bool top(const Arguments *arguments, Error *err)
         for (int i = 0; i < report->count; i++) saccade_release(report->entries[i].status);
         if (!printed) return false;
         if (!redraw && --left <= 0) break;
+        if (!redraw && !given->json) putchar('\n');
         const int64_t pause_ms = (next_ns - clock_now_ns()) / NS_PER_MS;
         if (pause_ms > 0 && !interrupted) poll(NULL, 0, (int)pause_ms);
     }

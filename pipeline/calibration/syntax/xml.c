@@ -5,6 +5,9 @@
 #include <expat.h>
 #include <string.h>
 
+/* Newer versions of expat prefer XML_GetCurrentLineNumber64, which JetPack's lacks. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 typedef struct Xml {
     XML_Parser parser;
     Arena *arena;

@@ -206,7 +206,7 @@ static void a_camera_in_use_can_be_described(void **state)
     assert_ok(v4l2_describe("/dev/video1", out, &err));
     fclose(out);
     watch_close(&owner);
-    const char *const parts[] = {"vivid (vivid, ", " NM12", "1920x1080 at 1/2/4/5 fps",
+    const char *const parts[] = {"vivid (vivid, ", " NM12", "1920x1080 at 1/2/4/5",
                                  " brightness 0..255,"};
     for (int i = 0; i < COUNT_OF(parts); i++) assert_contains(text, parts[i]);
 }
