@@ -165,6 +165,13 @@ static void print_flag(const Key *key)
     putchar('\n');
 }
 
+static bool is_for_command(const Command *command, const Key *key)
+{
+    for (int i = 0; i < COUNT_OF(command->other_keys) && command->other_keys[i]; i++)
+        if (strcmp(command->other_keys[i], key->name) == 0) return false;
+    return true;
+}
+
 void flags_print_help(const Command *command)
 {
     const Tables tables = tables_of(command);
@@ -175,6 +182,7 @@ void flags_print_help(const Command *command)
             putchar('\n');
         else if (tables.titles[i] != tables.titles[i - 1])
             printf("\nFor the stage '%s':\n", tables.titles[i]);
-        for (const Key *key = tables.keys[i]; key && key->name; key++) print_flag(key);
+        for (const Key *key = tables.keys[i]; key && key->name; key++)
+            if (is_for_command(command, key)) print_flag(key);
     }
 }
