@@ -8,7 +8,7 @@ static bool time_orb(Bench *bench, const void *arguments, Error *err)
     const BenchSize *size = arguments;
     const int max_features = *(const int *)size->arguments;
     const OrbSettings settings = orb_default_settings(size->width, size->height, max_features);
-    const OrbOps *ops = bench->stream.kernels->orb;
+    const OrbKernels *ops = bench->stream.kernels->orb;
     const BenchExtractor extractor = {"orb", SACCADE_ORB, max_features,
                                       ops->create(&bench->stream, &settings, err), ops->run};
     return extractor.state && bench_extraction(bench, size, &extractor, err);

@@ -15,7 +15,7 @@ static bool time_sift(Bench *bench, const void *arguments, Error *err)
     const Variant *variant = size->arguments;
     SiftSettings settings = sift_default_settings(size->width, size->height, variant->max_features);
     settings.upscale = variant->upscale;
-    const SiftOps *ops = bench->stream.kernels->sift;
+    const SiftKernels *ops = bench->stream.kernels->sift;
     const BenchExtractor extractor = {variant->name, SACCADE_SIFT, variant->max_features,
                                       ops->create(&bench->stream, &settings, err), ops->run};
     return extractor.state && bench_extraction(bench, size, &extractor, err);

@@ -1,6 +1,7 @@
 # Depth, features and tracks from a data set or a recording:
 #   saccade run config/replay.yaml --set camera.path=MH_01_easy
 name: replay
+# wait_for_readers: 1   # start when a reader has come, and let it miss no frame
 stages:
   camera:
     type: dataset

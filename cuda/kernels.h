@@ -18,12 +18,12 @@ EXTERN_C_BEGIN
     X(convert, ConvertKernels) \
     X(remap, RemapKernels) \
     X(resize, ResizeKernels) \
-    X(selection, SelectionOps) \
-    X(match, MatchOps) \
-    X(track, TrackOps) \
-    X(verify, VerifyOps) \
-    X(orb, OrbOps) \
-    X(sift, SiftOps) \
+    X(selection, SelectionKernels) \
+    X(match, MatchKernels) \
+    X(track, TrackKernels) \
+    X(verify, VerifyKernels) \
+    X(orb, OrbKernels) \
+    X(sift, SiftKernels) \
     X(stereo, StereoKernels) \
     /* one line each: X(member, type) */
 /* clang-format on */

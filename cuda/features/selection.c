@@ -150,4 +150,4 @@ static bool run(Selection *selection, Error *err)
     return true;
 }
 
-const SelectionOps selection_cpu = {selection_create, run};
+const SelectionKernels selection_cpu = {selection_create, run};

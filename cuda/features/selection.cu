@@ -224,4 +224,4 @@ static bool run(Selection *selection, Error *err)
     return launched("choose_candidates", err);
 }
 
-extern "C" const SelectionOps selection_cuda = {create, run};
+extern "C" const SelectionKernels selection_cuda = {create, run};

@@ -47,11 +47,11 @@ typedef struct SelectionLists {
 
 typedef struct Selection Selection;
 
-typedef struct SelectionOps {
+typedef struct SelectionKernels {
     Selection *(*create)(Stream *stream, const SelectionSettings *settings, SelectionLists *lists,
                          Error *err);
     bool (*run)(Selection *selection, Error *err);
-} SelectionOps;
+} SelectionKernels;
 
 /* Adds to the list, from any number of a kernel's threads or from one CPU thread. Returns where. */
 ELEMENT_FN uint32_t list_candidate(const SelectionLists *lists, Candidate candidate)

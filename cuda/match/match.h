@@ -41,7 +41,7 @@ typedef struct MatchSettings {
 
 typedef struct Match Match;
 
-typedef struct MatchOps {
+typedef struct MatchKernels {
     Match *(*create)(Stream *stream, const MatchSettings *settings, Error *err);
     /* `out` has room for a match for each of the first set. It is only written, so it may be
      * pinned host memory. */
@@ -49,8 +49,8 @@ typedef struct MatchOps {
                 const Features *second, const Matches *out, Error *err);
     /* Sets the vertical offset of `out` to the median |y2 - y1| of `sample`. */
     bool (*measure_offset)(Match *match, const Matches *sample, const Matches *out, Error *err);
-} MatchOps;
+} MatchKernels;
 
-extern const MatchOps match_cpu, match_cuda;
+extern const MatchKernels match_cpu, match_cuda;
 
 EXTERN_C_END

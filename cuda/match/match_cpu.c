@@ -120,4 +120,4 @@ static bool measure_offset(Match *match, const Matches *sample, const Matches *o
     return true;
 }
 
-const MatchOps match_cpu = {create, run, measure_offset};
+const MatchKernels match_cpu = {create, run, measure_offset};

@@ -243,4 +243,4 @@ static bool measure_offset(Match *match, const Matches *sample, const Matches *o
     return launched("find_offset", err);
 }
 
-const MatchOps match_cuda = {create, run, measure_offset};
+const MatchKernels match_cuda = {create, run, measure_offset};

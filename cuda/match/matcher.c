@@ -58,7 +58,7 @@ Matcher *matcher_create(Stream *stream, const MatcherSettings *settings, Error *
 static bool match_along_rows(Matcher *matcher, const Features *left, const Features *right,
                              const Matches *out, Error *err)
 {
-    const MatchOps *ops = matcher->kernels->match;
+    const MatchKernels *ops = matcher->kernels->match;
     const MatchRules anywhere = {.ratio = DEFAULT_MATCH_RATIO, .cross_check = true};
     return ops->run(matcher->match, &anywhere, left, right, &matcher->first_pass, err) &&
            ops->run(matcher->match, &matcher->settings.rules, left, right, out, err) &&

@@ -54,9 +54,9 @@ OrbSettings orb_default_settings(int width, int height, int max_features);
 
 typedef struct Orb Orb;
 
-typedef struct OrbOps {
+typedef struct OrbKernels {
     Orb *(*create)(Stream *stream, const OrbSettings *settings, Error *err);
     ExtractFn *run;
-} OrbOps;
+} OrbKernels;
 
 EXTERN_C_END

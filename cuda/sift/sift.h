@@ -48,9 +48,9 @@ bool sift_check(const SiftSettings *settings, Error *err);
 
 typedef struct Sift Sift;
 
-typedef struct SiftOps {
+typedef struct SiftKernels {
     Sift *(*create)(Stream *stream, const SiftSettings *settings, Error *err);
     ExtractFn *run;
-} SiftOps;
+} SiftKernels;
 
 EXTERN_C_END

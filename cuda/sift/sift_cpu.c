@@ -25,4 +25,4 @@ static bool run(void *extractor, const Image *image, const Features *features, E
     return true;
 }
 
-const SiftOps sift_cpu = {create, run};
+const SiftKernels sift_cpu = {create, run};

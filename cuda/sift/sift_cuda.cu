@@ -25,4 +25,4 @@ static bool run(void *extractor, const Image *image, const Features *features, E
            sift_describe(sift->description, features, err);
 }
 
-extern "C" const SiftOps sift_cuda = {create, run};
+extern "C" const SiftKernels sift_cuda = {create, run};

@@ -12,14 +12,14 @@ EXTERN_C_BEGIN
 
 typedef struct Track Track;
 
-typedef struct TrackOps {
+typedef struct TrackKernels {
     Track *(*create)(Stream *stream, int capacity, Error *err);
     /* Labels `matches`, which lead from `previous` to `current`; then makes `previous` a copy of
      * `current`. Both have the capacity that was given to create. */
     bool (*run)(Track *track, const Matches *matches, const Features *previous,
                 const Features *current, Error *err);
-} TrackOps;
+} TrackKernels;
 
-extern const TrackOps track_cpu, track_cuda;
+extern const TrackKernels track_cpu, track_cuda;
 
 EXTERN_C_END

@@ -20,4 +20,4 @@ static bool run(Track *track, const Matches *matches, const Features *previous,
     return true;
 }
 
-const TrackOps track_cpu = {track_create, run};
+const TrackKernels track_cpu = {track_create, run};

@@ -44,4 +44,4 @@ static bool run(Track *track, const Matches *matches, const Features *previous,
     return launched("follow", err);
 }
 
-const TrackOps track_cuda = {create, run};
+const TrackKernels track_cuda = {create, run};

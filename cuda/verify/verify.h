@@ -19,15 +19,15 @@ typedef struct VerifySettings {
 
 typedef struct Verify Verify;
 
-typedef struct VerifyOps {
+typedef struct VerifyKernels {
     Verify *(*create)(Stream *stream, const VerifySettings *settings, Error *err);
     /* Fills in, where they are zero, the model, its kind, the count of inliers, and each match's
      * flag. */
     bool (*run)(Verify *verify, const Matches *matches, Error *err);
     /* The same for other matches of the same two images, refining the model that run() found. */
     bool (*refit)(Verify *verify, const Matches *matches, Error *err);
-} VerifyOps;
+} VerifyKernels;
 
-extern const VerifyOps verify_cpu, verify_cuda;
+extern const VerifyKernels verify_cpu, verify_cuda;
 
 EXTERN_C_END

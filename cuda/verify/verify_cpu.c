@@ -158,4 +158,4 @@ static bool refit(Verify *verify, const Matches *matches, Error *err)
     return true;
 }
 
-const VerifyOps verify_cpu = {create, run, refit};
+const VerifyKernels verify_cpu = {create, run, refit};

@@ -69,7 +69,7 @@ static Matches run_sets(Rig *rig, const Case *c, const Features *sets)
     const Matches out = matches_output(rig, first.capacity);
     MatchRules rules = c->rules;
     if (c->guide) rules.guide = rig_input(rig, c->guide, sizeof *c->guide);
-    const MatchOps *ops = rig->stream.kernels->match;
+    const MatchKernels *ops = rig->stream.kernels->match;
     Match *match = NULL;
     assert_ok((match = ops->create(&rig->stream, &(MatchSettings){c->format, most, most}, &err)) &&
               ops->run(match, &rules, &second, &first, &swapped, &err) &&

@@ -26,7 +26,7 @@ static OrbPattern widest_pattern(void)
 static void extract(Rig *rig, const OrbSettings *settings, Pattern pattern, unsigned seed,
                     int frames)
 {
-    const OrbOps *ops = rig->stream.kernels->orb;
+    const OrbKernels *ops = rig->stream.kernels->orb;
     Orb *orb = NULL;
     assert_ok(orb = ops->create(&rig->stream, settings, &err));
     for (int frame = 0; frame < frames; frame++) {

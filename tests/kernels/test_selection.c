@@ -48,7 +48,7 @@ static const Candidate *choose(Rig *rig, const Contest *contest)
                                         contest->spread,
                                         contest->found % 2 == 1};
     Stream *stream = &rig->stream;
-    const SelectionOps *ops = stream->kernels->selection;
+    const SelectionKernels *ops = stream->kernels->selection;
     SelectionLists lists;
     Selection *selection = NULL;
     assert_ok(selection = ops->create(stream, &settings, &lists, &err));

@@ -27,7 +27,7 @@ static Matches run_verify(Rig *rig, const Case *c, bool refit)
     for (int i = 0; i < count; i++)
         host.entries[i] =
             i < c->true_count ? view_point(c->shape, c->noise, &random) : false_match(&random);
-    const VerifyOps *ops = rig->stream.kernels->verify;
+    const VerifyKernels *ops = rig->stream.kernels->verify;
     Verify *verify = NULL;
     assert_ok(
         stream_copy(&rig->stream, out.header, block, matches_bytes(count), &err) &&

@@ -14,4 +14,4 @@ static Orb *create(Stream *stream, const OrbSettings *settings, Error *err)
     return orb_create(stream, settings, &steps, err);
 }
 
-extern "C" const OrbOps orb_cuda = {create, orb_run};
+extern "C" const OrbKernels orb_cuda = {create, orb_run};

@@ -14,4 +14,4 @@ static Orb *create(Stream *stream, const OrbSettings *settings, Error *err)
     return orb_create(stream, settings, &steps, err);
 }
 
-const OrbOps orb_cpu = {create, orb_run};
+const OrbKernels orb_cpu = {create, orb_run};
