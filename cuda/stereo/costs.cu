@@ -2,27 +2,52 @@
 #include "base/limits.h"
 #include "cuda/launch.cuh"
 #include "cuda/stereo/costs.h"
+#include "cuda/stereo/quads.cuh"
 #include "cuda/stereo/steps.h"
 
 enum { THREADS = 128 };
 
-/* measure_tone: the left image's darkest and brightest cell, in every eighth row.
- *   grid     one block per sampled row; its threads stride along the row
- *   bytes    an eighth of the image, and two atomics a warp */
-static __global__ void measure_tone(const Workspace work, const Image left)
+/* Every lane gets the total. */
+static __device__ Exposure warp_total(Exposure own)
 {
-    ToneRange range = {UINT32_MAX, UINT32_MAX};
-    for (int column = threadIdx.x; column < work.columns; column += THREADS)
-        widen_tone_range(&work, &left, column, blockIdx.x * TONE_ROW_STEP, &range);
     for (int distance = 1; distance < LANES; distance *= 2) {
-        range.darkest = min(range.darkest, __shfl_xor_sync(ALL_LANES, range.darkest, distance));
-        range.brightest_inverted =
-            min(range.brightest_inverted,
-                __shfl_xor_sync(ALL_LANES, range.brightest_inverted, distance));
+        const auto other = [&](int value) { return __shfl_xor_sync(ALL_LANES, value, distance); };
+        add_exposure(&own, {other(own.darkest), other(own.brightest), other(own.quantum),
+                            other(own.cells), other(own.logs)});
     }
-    if (threadIdx.x % LANES != 0) return;
-    atomicMin(&work.tone->darkest, range.darkest);
-    atomicMin(&work.tone->brightest_inverted, range.brightest_inverted);
+    return own;
+}
+
+/* The first thread gets the total. It has a barrier, between the warps' totals and theirs. */
+static __device__ Exposure block_total(Exposure own)
+{
+    __shared__ Exposure of_warps[THREADS / LANES];
+    own = warp_total(own);
+    if (threadIdx.x % LANES == 0) of_warps[threadIdx.x / LANES] = own;
+    __syncthreads();
+    for (int warp = 1; warp < THREADS / LANES; warp++) add_exposure(&own, of_warps[warp]);
+    return own;
+}
+
+/* measure_rows: the exposure of every sixteenth row of the left image.
+ *   grid     one block per measured row; its threads stride along the row */
+static __global__ void measure_rows(const Workspace work, const Image left)
+{
+    Exposure seen = no_exposure();
+    for (int x = 2 * threadIdx.x; x < left.width; x += 2 * THREADS)
+        add_exposure(&seen, cell_exposure(&work, &left, x, blockIdx.x * TONE_ROW_STEP));
+    seen = block_total(seen);
+    if (threadIdx.x == 0) work.exposures[blockIdx.x] = seen;
+}
+
+/* choose_tone: one block, whose threads stride over those rows. */
+static __global__ void choose_tone(const Workspace work)
+{
+    Exposure seen = no_exposure();
+    for (int i = threadIdx.x; i * TONE_ROW_STEP < work.settings.height; i += THREADS)
+        add_exposure(&seen, work.exposures[i]);
+    seen = block_total(seen);
+    if (threadIdx.x == 0) *work.tone = tone_of(seen);
 }
 
 /* describe_pixels: the census, slope and grey planes of both eyes.
@@ -30,12 +55,7 @@ static __global__ void measure_tone(const Workspace work, const Image left)
  *   warp     8 of those rows
  *   lane     4 columns. It walks down with their windows in registers, loading rows of 8 samples
  *   bytes    per pixel 1 or 2 in, and 3 out */
-enum {
-    QUAD = 4,
-    DESCRIBE_ROWS = 8,
-    DESCRIBE_WARPS = THREADS / LANES,
-    QUAD_SAMPLES = QUAD + 2 * REACH
-};
+enum { DESCRIBE_ROWS = 8, DESCRIBE_WARPS = THREADS / LANES, QUAD_SAMPLES = QUAD + 2 * REACH };
 
 /* What sample_at() gives for x - 2 .. x + 5, clamped to the image, in four loads. */
 template <typename Pair>
@@ -61,7 +81,7 @@ static __global__ void describe_pixels(const Workspace work, const Image left, c
     const int x = (blockIdx.x * LANES + threadIdx.x) * QUAD;
     const int top = (blockIdx.y * DESCRIBE_WARPS + threadIdx.y) * DESCRIBE_ROWS;
     if (x >= work.plane_pitch || top >= image.height) return;
-    const Tone tone = tone_of(*work.tone);
+    const Tone tone = *work.tone;
 
     int samples[DESCRIBE_ROWS + 2 * REACH][QUAD_SAMPLES];
 #pragma unroll
@@ -144,30 +164,6 @@ struct alignas(16) RightChunk {
     Description cells[CHUNK];
     uint32_t usable; /* a bit for each */
 };
-
-/* The bytes at x .. x + 3 and at x + 1 .. x + 4 of a plane's row; 0 beyond its ends. */
-static __device__ uint2 load_overlapping(const Workspace &work, const uint8_t *plane, int x, int y)
-{
-    const uint32_t *row = reinterpret_cast<const uint32_t *>(plane + y * work.plane_pitch);
-    uint32_t words[2];
-    for (int i = 0; i < 2; i++) {
-        const int at = (x >> 2) + i;
-        words[i] = at >= 0 && at < work.plane_pitch / QUAD ? row[at] : 0;
-    }
-    const int shift = (x & 3) * 8;
-    return make_uint2(__funnelshift_r(words[0], words[1], shift),
-                      __funnelshift_rc(words[0], words[1], shift + 8));
-}
-
-/* What cell_bytes() gives for x .. x + 3, wherever those cells are usable. */
-static __device__ uint4 four_cells(const Workspace &work, const uint8_t *plane, int x, int y)
-{
-    const int last_row = work.settings.height - 1;
-    const uint2 top = load_overlapping(work, plane, x, min(y, last_row));
-    const uint2 bottom = load_overlapping(work, plane, x, min(y + 1, last_row));
-    return make_uint4(__byte_perm(top.x, bottom.x, 0x5410), __byte_perm(top.y, bottom.y, 0x5410),
-                      __byte_perm(top.x, bottom.x, 0x7632), __byte_perm(top.y, bottom.y, 0x7632));
-}
 
 /* A thread stages four cells, and four threads put their usable bits together. */
 static __device__ void stage_right(const Workspace &work, int first_x, int row, RightChunk *chunks)
@@ -293,7 +289,8 @@ static auto match_kernel(const StereoSettings &settings)
 bool stereo_prepare_costs_cuda(const Stereo *stereo, Error *err)
 {
     const StereoSettings &settings = stereo->work.settings;
-    return load_kernel(measure_tone, 0, err) && load_kernel(describe_kernel(settings), 0, err) &&
+    return load_kernel(measure_rows, 0, err) && load_kernel(choose_tone, 0, err) &&
+           load_kernel(describe_kernel(settings), 0, err) &&
            load_kernel(survey_kernel(settings), 0, err) &&
            load_kernel(match_kernel(settings), 0, err);
 }
@@ -306,7 +303,8 @@ bool stereo_costs_cuda(const Stereo *stereo, const Image *left, const Image *rig
                       divide_up(left->height, DESCRIBE_WARPS * DESCRIBE_ROWS), 2);
     const dim3 cells(divide_up(work.padded_columns, THREADS), work.padded_rows / SURVEY_ROWS);
     const dim3 spans(divide_up(work.padded_columns * work.settings.step, SPAN), work.padded_rows);
-    measure_tone<<<divide_up(work.rows, TONE_ROW_STEP), THREADS, 0, stream>>>(work, *left);
+    measure_rows<<<divide_up(left->height, TONE_ROW_STEP), THREADS, 0, stream>>>(work, *left);
+    choose_tone<<<1, THREADS, 0, stream>>>(work);
     describe_kernel(work.settings)<<<pixels, dim3(LANES, DESCRIBE_WARPS), 0, stream>>>(work, *left,
                                                                                        *right);
     survey_kernel(work.settings)<<<cells, THREADS, 0, stream>>>(work);

@@ -7,9 +7,11 @@ enum { STRIP = 512 }; /* pixels of a row that are worked on together, on the sta
 
 static void measure_tone(const Workspace *work, const Image *left)
 {
-    for (int row = 0; row < work->rows; row += TONE_ROW_STEP)
-        for (int column = 0; column < work->columns; column++)
-            widen_tone_range(work, left, column, row, work->tone);
+    Exposure seen = no_exposure();
+    for (int y = 0; y < left->height; y += TONE_ROW_STEP)
+        for (int x = 0; x < left->width; x += 2)
+            add_exposure(&seen, cell_exposure(work, left, x, y));
+    *work->tone = tone_of(seen);
 }
 
 /* Fills samples[-REACH .. count + REACH - 1] from column x on. */
@@ -39,7 +41,7 @@ ELEMENT_FN void describe_row(Tone tone, int *const rows[WINDOW], int count,
 VECTORISED static void describe_strip(const Workspace *work, const Image *image, EyePlanes eye,
                                       int x)
 {
-    const Tone tone = tone_of(*work->tone);
+    const Tone tone = *work->tone;
     const int count = min_int(STRIP, image->width - x);
     int ring[WINDOW][STRIP + 2 * REACH];
     for (int y = -2 * REACH; y < image->height; y++) {

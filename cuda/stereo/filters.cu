@@ -1,6 +1,7 @@
-/* The filters on the GPU; filters.h has the rules. Each kernel moves 10 to 20 bytes a cell.
+/* The filters on the GPU; filters.h and patches.h have the rules. Each kernel moves 10 to 20 bytes
+ * a cell.
  *
- * All but the first have one map:
+ * All but verify_rows and judge_plots have one map:
  *   grid     one block per tile of 32x16 cells, or per strip of 32x4 where warps take uneven times
  *   warp     one row of the tile; a "run" is a stretch of it whose cells are in the same patch
  *   lane     one cell
@@ -9,7 +10,8 @@
  * has a lower index than its child. The trees' shapes vary from run to run, but the patches do not.
  */
 #include "cuda/features/warp.cuh"
-#include "cuda/stereo/filters.h"
+#include "cuda/stereo/patches.h"
+#include "cuda/stereo/quads.cuh"
 #include "cuda/stereo/steps.h"
 
 static_assert(static_cast<int>(TILE_COLUMNS) == LANES, "a warp is a row of a tile");
@@ -24,7 +26,6 @@ static __global__ void verify_rows(const Workspace work)
 {
     extern __shared__ uint32_t claims[];
     const int row = blockIdx.x;
-    if (row == 0 && threadIdx.x == 0) *work.frame_tally = {}; /* for the next kernel to add to */
     for (int x = threadIdx.x; x < work.settings.width; x += ROW_THREADS) claims[x] = UINT32_MAX;
     __syncthreads();
     for (int column = threadIdx.x; column < work.columns; column += ROW_THREADS) {
@@ -39,7 +40,7 @@ static __global__ void verify_rows(const Workspace work)
 }
 
 struct Place {
-    int column, row, cell, tile;
+    int column, row, cell;
     bool inside;
 };
 
@@ -47,15 +48,12 @@ static __device__ Place find_place(const Workspace &work)
 {
     const int column = blockIdx.x * TILE_COLUMNS + threadIdx.x;
     const int row = blockIdx.y * blockDim.y + threadIdx.y;
-    const int tile = row / TILE_ROWS * work.tile_columns + blockIdx.x;
-    return {column, row, cell_index(&work, column, row), tile,
-            column < work.columns && row < work.rows};
+    return {column, row, cell_index(&work, column, row), column < work.columns && row < work.rows};
 }
 
-/* The tallies of a region's tiles fit an int. */
 static __device__ Tally warp_total(Tally tally)
 {
-    return {warp_sum(static_cast<int>(tally.edges)), warp_sum(static_cast<int>(tally.confidence))};
+    return {warp_sum(tally.edges), warp_sum(tally.confidence)};
 }
 
 static __device__ void add_atomically(int64_t *total, int64_t value)
@@ -95,10 +93,53 @@ static __global__ void smooth_tiles(const Workspace work)
     __syncthreads();
     if (threadIdx.y != 0) return;
     const Tally of_tile = warp_total(threadIdx.x < TILE_ROWS ? row_tallies[threadIdx.x] : Tally{});
-    if (threadIdx.x != 0) return;
-    work.tile_tallies[at.tile] = of_tile;
-    add_atomically(&work.frame_tally->edges, of_tile.edges);
-    add_atomically(&work.frame_tally->confidence, of_tile.confidence);
+    if (threadIdx.x == 0) work.tile_tallies[blockIdx.y * work.tile_columns + blockIdx.x] = of_tile;
+}
+
+/* judge_plots: each plot's standard.
+ *   grid     one block per plot. Most plots raise no doubt, and are done at once
+ *   thread   first a plot of the region, in each warp alike; then, in the first warp, a
+ *            witness; then four probes, at which it adds up all the witnesses' savings
+ *   barrier  two: the witnesses are shared, and so is the verdict */
+enum { JUDGE_THREADS = PROBES / QUAD };
+static_assert(FAR_PROBES % static_cast<int>(QUAD) == 0, "a thread's probes are neighbours");
+
+static __device__ void add_savings(const Workspace &work, const Witness &witness, int *savings)
+{
+    const int x = probed_x(&work, &witness, threadIdx.x * QUAD + QUAD - 1);
+    if (x <= -QUAD) return;
+    const int y = witness.row * work.settings.step;
+    const uint32_t uses = load_overlapping(work, work.right_usable, x, witness.row).x;
+    const uint4 census = four_cells(work, work.eyes[1].census, x, y);
+    const uint4 slopes = four_cells(work, work.eyes[1].slope, x, y);
+    const int costs[QUAD] = {
+        cost_against(&witness, census.x, slopes.x), cost_against(&witness, census.y, slopes.y),
+        cost_against(&witness, census.z, slopes.z), cost_against(&witness, census.w, slopes.w)};
+    for (int i = 0; i < QUAD; i++) savings[i] += uses >> 8 * i & 0xff ? witness.cost - costs[i] : 0;
+}
+
+static __device__ bool plot_is_repeat(const Workspace &work)
+{
+    __shared__ Witness witnesses[TILE_COLUMNS];
+    if (threadIdx.x < TILE_COLUMNS)
+        witnesses[threadIdx.x] = find_witness(&work, blockIdx.x, blockIdx.y, threadIdx.x);
+    __syncthreads();
+    const int cost = warp_sum(witnesses[threadIdx.x % LANES].cost);
+    int savings[QUAD] = {};
+    for (const Witness &witness : witnesses) add_savings(work, witness, savings);
+    const int best = max(max(savings[0], savings[1]), max(savings[2], savings[3]));
+    return __syncthreads_or(is_repeat(cost, best));
+}
+
+static __global__ void judge_plots(const Workspace work)
+{
+    Tally region = {};
+    for (int i = threadIdx.x % LANES; i < REGION_PLOTS; i += LANES)
+        add_region_plot(&work, blockIdx.x, blockIdx.y, i, &region);
+    const int doubt = doubt_of(warp_total(region));
+    const bool repeat = doubt > 0 && plot_is_repeat(work);
+    if (threadIdx.x == 0)
+        work.standards[blockIdx.y * work.plot_columns + blockIdx.x] = standard_of(doubt, repeat);
 }
 
 /* Shortens the way as it goes. Others do so too, but whatever they write is also an ancestor. */
@@ -123,44 +164,35 @@ static __device__ void unite(int *parents, int a, int b)
     }
 }
 
-static __device__ void find_chance_margin(const Workspace &work, const Place &at)
-{
-    Tally region = {};
-    for (int i = threadIdx.x; i < REGION_TILES; i += LANES)
-        add_region_tile(&work, blockIdx.x, at.row / TILE_ROWS, i, &region);
-    region = warp_total(region);
-    if (threadIdx.x == 0) work.chance_margins[at.tile] = chance_margin(region, *work.frame_tally);
-}
-
-/* join_runs: unites each run with those above it, and with the tile to its left. The top row of a
- * tile also prepares for the next kernel. */
+/* join_runs: makes the links that are not within a run. */
 static __global__ void join_runs(const Workspace work)
 {
     const Place at = find_place(work);
-    if (at.row % TILE_ROWS == 0) find_chance_margin(work, at);
     if (!at.inside) return;
-    const auto disparity_at = [&](int u, int v) -> int {
-        if (at.column + u < 0 || at.row + v < 0) return NO_DISPARITY;
-        return work.estimates[cell_index(&work, at.column + u, at.row + v)].disparity;
+    const auto disparity_at = [&](int u, int v) {
+        return kept_disparity(&work, at.column + u, at.row + v);
     };
-    const int own = disparity_at(0, 0);
-    const int left = disparity_at(-1, 0);
-    const int above = disparity_at(0, -1);
     const int corner = disparity_at(-1, -1);
+    const bool round_corner =
+        same_patch(corner, disparity_at(-1, 0)) && same_patch(corner, disparity_at(0, -1));
+    const int left = link_length(&work, at.column, at.row, 1, 0);
+    const int up = link_length(&work, at.column, at.row, 0, 1);
     /* Round a square of four, one link follows from the other three. */
-    const bool square =
-        same_patch(own, left) && same_patch(left, corner) && same_patch(corner, above);
-    if (same_patch(own, above) && !square)
-        unite(work.parents, at.cell, at.cell - work.padded_columns);
-    if (threadIdx.x == 0 && same_patch(own, left)) unite(work.parents, at.cell, at.cell - 1);
+    const bool square = round_corner && left == 1 && up == 1;
+    if (up && !square) unite(work.parents, at.cell, at.cell - up * work.padded_columns);
+    if (left == 2 || (left && threadIdx.x == 0)) unite(work.parents, at.cell, at.cell - left);
 }
 
 /* weigh_patches: the last lane of each run adds the run's evidence to its root. */
 static __global__ void weigh_patches(const Workspace work)
 {
     const Place at = find_place(work);
-    const int disparity = at.inside ? work.estimates[at.cell].disparity : NO_DISPARITY;
-    const int own = at.inside ? cell_evidence(&work, at.cell, work.chance_margins[at.tile]) : 0;
+    const int cell = at.inside ? at.cell : 0; /* with no branch, the loads overlap */
+    const int kept = work.estimates[cell].disparity;
+    const int shift = finer_shift(&work);
+    const int plot = (at.row / TILE_ROWS >> shift) * work.plot_columns + (blockIdx.x >> shift);
+    const int own = cell_evidence(&work, cell, work.standards[plot]);
+    const int disparity = at.inside ? kept : NO_DISPARITY;
     const uint32_t starts = run_starts(disparity);
     const bool ends_run = threadIdx.x == LANES - 1 || (starts >> threadIdx.x & 2);
     const int root = ends_run && disparity != NO_DISPARITY ? find_root(work.parents, at.cell) : -1;
@@ -183,8 +215,8 @@ static __global__ void drop_patches(const Workspace work)
 bool stereo_prepare_filters_cuda(Error *err)
 {
     return load_kernel(verify_rows, 0, err) && load_kernel(smooth_tiles, 0, err) &&
-           load_kernel(join_runs, 0, err) && load_kernel(weigh_patches, 0, err) &&
-           load_kernel(drop_patches, 0, err);
+           load_kernel(judge_plots, 0, err) && load_kernel(join_runs, 0, err) &&
+           load_kernel(weigh_patches, 0, err) && load_kernel(drop_patches, 0, err);
 }
 
 bool stereo_filters_cuda(const Stereo *stereo, Error *err)
@@ -198,6 +230,7 @@ bool stereo_filters_cuda(const Stereo *stereo, Error *err)
     if (work.settings.speckle_filter) {
         const dim3 strip(TILE_COLUMNS, 4);
         const dim3 strips(work.tile_columns, divide_up(work.rows, strip.y));
+        judge_plots<<<dim3(work.plot_columns, work.plot_rows), JUDGE_THREADS, 0, stream>>>(work);
         join_runs<<<strips, strip, 0, stream>>>(work);
         weigh_patches<<<strips, strip, 0, stream>>>(work);
         drop_patches<<<strips, strip, 0, stream>>>(work);

@@ -3,6 +3,7 @@
  *     verify   the match is in range, unique, and the best of those that claim its right pixel
  *     smooth   average with the neighbours that agree; the fewer they are, the less confidence
  *     weigh    join agreeing cells into patches, and keep the patches that have enough evidence
+ *              (patches.h)
  *
  * No filter moves a cell towards neighbours that disagree, as a median would: a thin obstacle keeps
  * its disparity or becomes unknown. The grid repeats its edge cells. */
@@ -19,16 +20,10 @@ enum {
     /* See match_confidence. The floor keeps a tiny margin over tiny sums from looking sure. */
     RIVAL_FLOOR = 16,
     CONFIDENCE_BEND = 3,
-    /* A tile's surroundings reach this many tiles each way: about 100 pixels. */
-    REGION_COLUMNS = 2,
-    REGION_ROWS = 3,
-    /* See chance_margin. */
-    USUAL_MARGIN = 30,
-    REGION_DOUBT = 70,
-    REGION_ENOUGH = 100,
-    FRAME_DOUBT = 240,
-    FRAME_ENOUGH = 60,
-    MIN_EVIDENCE = 250, /* at a step of 2 */
+    /* See stands_out and kept_confidence. The reach is in cells at a step of 2. */
+    THIN_REACH = 3,
+    THIN_LEAD = 8 * SUBPIXELS,
+    THIN_FAVOUR = 4,
 };
 
 /* A winner at an end of the search may only be the slope towards a minimum beyond it. It stands if
@@ -108,6 +103,12 @@ ELEMENT_FN void verify_cell(const Workspace *work, const uint32_t *claims, int c
         passes ? ballot_of(match.disparity, match_confidence(match)) : ballot_of(NO_DISPARITY, 0);
 }
 
+ELEMENT_FN int clamped_cell(const Workspace *work, int column, int row)
+{
+    return cell_index(work, clamp_int(column, 0, work->columns - 1),
+                      clamp_int(row, 0, work->rows - 1));
+}
+
 /* Adds up the ballots around a cell that agree with a disparity. Theirs
  * are counted from the least that would agree. */
 ELEMENT_FN uint32_t poll_neighbours(const Workspace *work, int column, int row, int column_reach,
@@ -117,8 +118,7 @@ ELEMENT_FN uint32_t poll_neighbours(const Workspace *work, int column, int row, 
     uint32_t total = 0;
     for (int v = -row_reach; v <= row_reach; v++)
         for (int u = -column_reach; u <= column_reach; u++) {
-            const int cell = cell_index(work, clamp_int(column + u, 0, work->columns - 1),
-                                        clamp_int(row + v, 0, work->rows - 1));
+            const int cell = clamped_cell(work, column + u, row + v);
             const uint32_t ballot = work->ballots[cell] - least;
             total += ballot < (uint32_t)(2 * tolerance + 1) << BALLOT_DISPARITY_SHIFT ? ballot : 0;
         }
@@ -134,6 +134,38 @@ ELEMENT_FN int confidence_along_lines(const Workspace *work, int column, int row
     return max_int(ballot_confidence(across), ballot_confidence(down)) / LINE_DIVISOR;
 }
 
+/* Whether a cell is well in front of what lies on both sides of it, in its row or its column. One
+ * side may be unknown, as in the shadow that it casts. */
+ELEMENT_FN bool stands_out(const Workspace *work, int column, int row, int disparity)
+{
+    const int reach = THIN_REACH << finer_shift(work);
+    bool in_front = false;
+    for (int axis = 0; axis < 2; axis++) {
+        int nearest = NO_DISPARITY;
+        for (int away = -reach; away <= reach; away += 2 * reach) {
+            const int cell = clamped_cell(work, column + away * axis, row + away * (1 - axis));
+            nearest = max_int(nearest, ballot_disparity(work->ballots[cell]));
+        }
+        in_front |= nearest != NO_DISPARITY && nearest < disparity - THIN_LEAD;
+    }
+    return in_front;
+}
+
+/* The confidence that a cell is kept with, or 0. A thin obstacle has few neighbours to agree with
+ * it, and its background for a rival. So it needs less, and the evidence of its patch decides. */
+ELEMENT_FN int kept_confidence(const Workspace *work, int column, int row, int disparity,
+                               int around)
+{
+    const StereoSettings *settings = &work->settings;
+    const int needed = settings->min_confidence;
+    if (around >= needed) return max_int(around, 1);
+    if (settings->step == 1) return 0; /* it is twice as many cells thick */
+    if (confidence_along_lines(work, column, row, disparity) >= needed) return needed;
+    const bool favoured = settings->speckle_filter && around * THIN_FAVOUR >= needed &&
+                          stands_out(work, column, row, disparity);
+    return favoured ? around : 0;
+}
+
 ELEMENT_FN Estimate smooth_cell(const Workspace *work, int column, int row)
 {
     const StereoSettings *settings = &work->settings;
@@ -141,16 +173,13 @@ ELEMENT_FN Estimate smooth_cell(const Workspace *work, int column, int row)
     Estimate estimate = {NO_DISPARITY, 0, work->looks[cell].grey};
     const int own = ballot_disparity(work->ballots[cell]);
     const uint32_t poll = poll_neighbours(work, column, row, 1, 1, own, SAME_SURFACE);
-    const int confidence = ballot_confidence(poll) / 9;
     if (own == NO_DISPARITY) return estimate;
-    if (confidence < settings->min_confidence &&
-        (settings->step == 1 ||
-         confidence_along_lines(work, column, row, own) < settings->min_confidence))
-        return estimate;
+    estimate.confidence =
+        (uint8_t)kept_confidence(work, column, row, own, ballot_confidence(poll) / 9);
+    if (estimate.confidence == 0) return estimate;
     const int count = ballot_count(poll);
     const int mean = own - SAME_SURFACE + quotient(ballot_disparity(poll) + count / 2, count);
     estimate.disparity = (int16_t)(settings->subpixel ? mean : own);
-    estimate.confidence = (uint8_t)max_int(confidence, max_int(settings->min_confidence, 1));
     return estimate;
 }
 
@@ -158,56 +187,4 @@ ELEMENT_FN Estimate smooth_cell(const Workspace *work, int column, int row)
 ELEMENT_FN bool agree(int disparity, int other, int tolerance)
 {
     return abs_int(disparity - other) <= tolerance;
-}
-
-ELEMENT_FN bool same_patch(int disparity, int other)
-{
-    return disparity != NO_DISPARITY && agree(disparity, other, SAME_PATCH);
-}
-
-enum { REGION_TILES = (2 * REGION_COLUMNS + 1) * (2 * REGION_ROWS + 1) };
-
-ELEMENT_FN void add_tally(Tally *total, Tally part)
-{
-    total->edges += part.edges;
-    total->confidence += part.confidence;
-}
-
-/* Adds one of the REGION_TILES around a tile, if it is on the grid. */
-ELEMENT_FN void add_region_tile(const Workspace *work, int tile_column, int tile_row, int which,
-                                Tally *region)
-{
-    const int u = tile_column + which % (2 * REGION_COLUMNS + 1) - REGION_COLUMNS;
-    const int v = tile_row + which / (2 * REGION_COLUMNS + 1) - REGION_ROWS;
-    if (u >= 0 && u < work->tile_columns && v >= 0 && v < work->tile_rows)
-        add_tally(region, work->tile_tallies[v * work->tile_columns + u]);
-}
-
-/* From `most` where no edge is matched, to 0 where their mean confidence is `enough`. */
-ELEMENT_FN int doubt(Tally tally, int enough, int most)
-{
-    return most * max_int(enough - (int)(tally.confidence / (tally.edges + 1)), 0) / enough;
-}
-
-/* The margin that a cell may owe to chance. Where most edges find no match, as on a surface nearer
- * than the range, the few patches that do are probably repeats of a pattern, and have more to
- * prove. */
-ELEMENT_FN int chance_margin(Tally region, Tally frame)
-{
-    return USUAL_MARGIN + doubt(region, REGION_ENOUGH, REGION_DOUBT) +
-           doubt(frame, FRAME_ENOUGH, FRAME_DOUBT);
-}
-
-/* A blank cell only repeats what the paths bring it, so it counts neither way. */
-ELEMENT_FN int cell_evidence(const Workspace *work, int cell, int chance)
-{
-    return work->looks[cell].textured ? work->matches[cell].margin - chance : 0;
-}
-
-ELEMENT_FN void drop_if_weak(const Workspace *work, int cell, int root)
-{
-    const int cells_in_four_pixels = work->settings.step == 1 ? 4 : 1;
-    if (work->evidence[root] >= (int64_t)MIN_EVIDENCE * cells_in_four_pixels) return;
-    work->estimates[cell].disparity = NO_DISPARITY;
-    work->estimates[cell].confidence = 0;
 }

@@ -1,6 +1,6 @@
 /* The filters on the CPU. */
 #include "base/limits.h"
-#include "cuda/stereo/filters.h"
+#include "cuda/stereo/patches.h"
 #include "cuda/stereo/steps.h"
 
 static void verify_row(const Workspace work, int row)
@@ -26,13 +26,11 @@ static void smooth_and_tally(const Workspace work)
         for (int column = 0; column < work.columns; column++) {
             const int cell = cell_index(&work, column, row);
             work.estimates[cell] = smooth_cell(&work, column, row);
-            const int64_t on_edge = work.looks[cell].on_edge;
+            const int on_edge = work.looks[cell].on_edge;
             add_tally(&tallies[column / TILE_COLUMNS],
                       (Tally){on_edge, on_edge * work.estimates[cell].confidence});
         }
     }
-    *work.frame_tally = (Tally){0};
-    for (int tile = 0; tile < tiles; tile++) add_tally(work.frame_tally, work.tile_tallies[tile]);
 }
 
 static int find_root(int *parents, int cell)
@@ -47,30 +45,51 @@ static void join_patches(const Workspace *work)
     for (int row = 0; row < work->rows; row++)
         for (int column = 0; column < work->columns; column++) {
             const int cell = cell_index(work, column, row);
-            const int above = cell - work->padded_columns;
-            const int disparity = work->estimates[cell].disparity;
+            const int left = link_length(work, column, row, 1, 0);
+            const int up = link_length(work, column, row, 0, 1);
             work->evidence[cell] = 0;
-            parents[cell] = column > 0 && same_patch(disparity, work->estimates[cell - 1].disparity)
-                                ? parents[cell - 1]
-                                : cell;
-            if (row == 0 || !same_patch(disparity, work->estimates[above].disparity)) continue;
+            parents[cell] = left ? parents[cell - left] : cell;
+            if (!up) continue;
             const int own = find_root(parents, cell);
-            const int other = find_root(parents, above);
+            const int other = find_root(parents, cell - up * work->padded_columns);
             parents[max_int(own, other)] = min_int(own, other);
         }
 }
 
-static void weigh_tile(const Workspace *work, int tile_column, int tile_row)
+VECTORISED static bool plot_is_repeat(const Workspace work, int plot_column, int plot_row)
+{
+    int savings[PROBES];
+    memset(savings, 0, sizeof savings);
+    int cost = 0;
+    for (int i = 0; i < TILE_COLUMNS; i++) {
+        const Witness witness = find_witness(&work, plot_column, plot_row, i);
+        cost += witness.cost;
+        for (int probe = 0; witness.x != NO_WITNESS && probe < PROBES; probe++) {
+            const int x = probed_x(&work, &witness, probe);
+            if (right_use(&work, x, witness.row))
+                savings[probe] += witness.cost - witness_cost(&work, &witness, x);
+        }
+    }
+    for (int i = 0; i < PROBES; i++)
+        if (is_repeat(cost, savings[i])) return true;
+    return false;
+}
+
+static void weigh_plot(const Workspace *work, int plot_column, int plot_row)
 {
     Tally region = {0, 0};
-    for (int i = 0; i < REGION_TILES; i++) add_region_tile(work, tile_column, tile_row, i, &region);
-    const int chance = chance_margin(region, *work->frame_tally);
-    const int end_row = min_int((tile_row + 1) * TILE_ROWS, work->rows);
-    const int end_column = min_int((tile_column + 1) * TILE_COLUMNS, work->columns);
-    for (int row = tile_row * TILE_ROWS; row < end_row; row++)
-        for (int column = tile_column * TILE_COLUMNS; column < end_column; column++) {
+    for (int i = 0; i < REGION_PLOTS; i++) add_region_plot(work, plot_column, plot_row, i, &region);
+    const int doubt = doubt_of(region);
+    const Standard standard =
+        standard_of(doubt, doubt > 0 && plot_is_repeat(*work, plot_column, plot_row));
+    const int rows = TILE_ROWS << finer_shift(work);
+    const int columns = TILE_COLUMNS << finer_shift(work);
+    const int end_row = min_int((plot_row + 1) * rows, work->rows);
+    const int end_column = min_int((plot_column + 1) * columns, work->columns);
+    for (int row = plot_row * rows; row < end_row; row++)
+        for (int column = plot_column * columns; column < end_column; column++) {
             const int cell = cell_index(work, column, row);
-            work->evidence[find_root(work->parents, cell)] += cell_evidence(work, cell, chance);
+            work->evidence[find_root(work->parents, cell)] += cell_evidence(work, cell, standard);
         }
 }
 
@@ -80,9 +99,9 @@ void stereo_filters_cpu(const Workspace *work)
     smooth_and_tally(*work);
     if (!work->settings.speckle_filter) return;
     join_patches(work);
-    for (int tile_row = 0; tile_row < work->tile_rows; tile_row++)
-        for (int tile_column = 0; tile_column < work->tile_columns; tile_column++)
-            weigh_tile(work, tile_column, tile_row);
+    for (int plot_row = 0; plot_row < work->plot_rows; plot_row++)
+        for (int plot_column = 0; plot_column < work->plot_columns; plot_column++)
+            weigh_plot(work, plot_column, plot_row);
     for (int row = 0; row < work->rows; row++)
         for (int column = 0; column < work->columns; column++) {
             const int cell = cell_index(work, column, row);

@@ -33,7 +33,7 @@ static Stereo *create(Stream *stream, const StereoSettings *settings, Error *err
 static bool run(Stereo *stereo, const Image *left, const Image *right, const StereoOutputs *outputs,
                 Error *err)
 {
-    if (!stereo_begin_frame(stereo, left, right, outputs, err) ||
+    if (!stereo_check_images(stereo, left, right, outputs, err) ||
         !stereo_costs_cuda(stereo, left, right, err) || !stereo_paths_cuda(stereo, err) ||
         !stereo_filters_cuda(stereo, err))
         return false;

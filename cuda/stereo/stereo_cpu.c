@@ -23,7 +23,7 @@ VECTORISED static void write_pixels(const Workspace work, const StereoOutputs ou
 static bool run(Stereo *stereo, const Image *left, const Image *right, const StereoOutputs *outputs,
                 Error *err)
 {
-    if (!stereo_begin_frame(stereo, left, right, outputs, err)) return false;
+    if (!stereo_check_images(stereo, left, right, outputs, err)) return false;
     stereo_costs_cpu(&stereo->work, left, right);
     stereo_paths_cpu(&stereo->work, stereo->path_memory);
     stereo_filters_cpu(&stereo->work);

@@ -114,6 +114,7 @@ static bool allocate_buffers(Stream *stream, Workspace *work, Error *err)
     (work->member = stream_alloc(stream, sizeof *work->member * (count), err))
     const size_t cells = volume_cells(work);
     const size_t tiles = (size_t)work->tile_columns * (size_t)work->tile_rows;
+    const size_t plots = (size_t)work->plot_columns * (size_t)work->plot_rows;
     const size_t plane = (size_t)work->plane_pitch * (size_t)work->settings.height;
     for (int eye = 0; eye < 2; eye++)
         if (!ALLOCATE(eyes[eye].census, plane) || !ALLOCATE(eyes[eye].slope, plane) ||
@@ -122,8 +123,9 @@ static bool allocate_buffers(Stream *stream, Workspace *work, Error *err)
     return ALLOCATE(tone, 1) && ALLOCATE(costs, cells * (size_t)work->levels) &&
            ALLOCATE(looks, cells) && ALLOCATE(row_jumps, cells) && ALLOCATE(column_jumps, cells) &&
            ALLOCATE(matches, cells) && ALLOCATE(ballots, cells) && ALLOCATE(estimates, cells) &&
-           ALLOCATE(frame_tally, 1) && ALLOCATE(tile_tallies, tiles) &&
-           ALLOCATE(chance_margins, tiles) && ALLOCATE(parents, cells) && ALLOCATE(evidence, cells);
+           ALLOCATE(exposures, (size_t)divide_up(work->settings.height, TONE_ROW_STEP)) &&
+           ALLOCATE(tile_tallies, tiles) && ALLOCATE(standards, plots) &&
+           ALLOCATE(parents, cells) && ALLOCATE(evidence, cells);
 #undef ALLOCATE
 }
 
@@ -141,13 +143,15 @@ Stereo *stereo_allocate(Stream *stream, const StereoSettings *settings, Error *e
     work->padded_rows = round_up(work->rows, ROW_ALIGN);
     work->tile_columns = divide_up(work->columns, TILE_COLUMNS);
     work->tile_rows = divide_up(work->rows, TILE_ROWS);
+    work->plot_columns = divide_up(settings->width, 2 * TILE_COLUMNS);
+    work->plot_rows = divide_up(settings->height, 2 * TILE_ROWS);
     work->levels = round_up(settings->disparities, LEVEL_BLOCK);
     work->plane_pitch = round_up(settings->width, IMAGE_ALIGN);
     return allocate_buffers(stream, work, err) && upload_tables(stream, work, err) ? stereo : NULL;
 }
 
-bool stereo_begin_frame(Stereo *stereo, const Image *left, const Image *right,
-                        const StereoOutputs *outputs, Error *err)
+bool stereo_check_images(const Stereo *stereo, const Image *left, const Image *right,
+                         const StereoOutputs *outputs, Error *err)
 {
     const StereoSettings *settings = &stereo->work.settings;
     if ((outputs->depth.data || outputs->depth_mm.data) && !(settings->focal_baseline > 0))
@@ -157,6 +161,5 @@ bool stereo_begin_frame(Stereo *stereo, const Image *left, const Image *right,
            check_image(settings, "depth", &outputs->depth, SACCADE_DEPTH, err) &&
            check_image(settings, "depth_mm", &outputs->depth_mm, SACCADE_DEPTH16, err) &&
            check_image(settings, "disparity", &outputs->disparity, SACCADE_DISPARITY, err) &&
-           check_image(settings, "confidence", &outputs->confidence, SACCADE_CONFIDENCE, err) &&
-           stream_fill(stereo->stream, stereo->work.tone, 0xff, sizeof(ToneRange), err);
+           check_image(settings, "confidence", &outputs->confidence, SACCADE_CONFIDENCE, err);
 }

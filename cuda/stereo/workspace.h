@@ -31,10 +31,18 @@ typedef struct EyePlanes {
     uint8_t *census, *slope, *grey;
 } EyePlanes;
 
-/* The left image's darkest and brightest cell. Both are kept as minima, so one fill resets them. */
-typedef struct ToneRange {
-    uint32_t darkest, brightest_inverted;
-} ToneRange;
+/* Some cells of the left image, in 16-bit samples. */
+typedef struct Exposure {
+    int darkest, brightest;
+    int quantum;     /* the least step between neighbouring samples, and at most one 8-bit grey */
+    int cells, logs; /* their number, and the sum of their rough_log() */
+} Exposure;
+
+/* See tone.h. */
+typedef struct Tone {
+    int black, gain;
+    int band_edge; /* the slope, above level ground, at a step of one quantum */
+} Tone;
 
 /* How a cell of the left image looks. */
 typedef struct __attribute__((aligned(4))) Look {
@@ -61,8 +69,13 @@ typedef struct __attribute__((aligned(4))) Estimate {
 /* The cells on edges in some area, and the sum of their confidence: is what is plain to see there
  * being matched? */
 typedef struct Tally {
-    int64_t edges, confidence;
+    int edges, confidence;
 } Tally;
+
+/* What a plot's cells are held to: see patches.h. */
+typedef struct __attribute__((aligned(4))) Standard {
+    int16_t chance, weight;
+} Standard;
 
 /* A surface that has just left the right picture tends to match at its edge, so costs are measured
  * a little further out than matches are believed. */
@@ -74,7 +87,8 @@ typedef struct Workspace {
     StereoSettings settings;
     int columns, rows, padded_columns, padded_rows;
     int tile_columns, tile_rows;
-    int levels; /* settings.disparities, up to a whole block */
+    int plot_columns, plot_rows; /* a plot is a tile at a step of 2, and four at a step of 1 */
+    int levels;                  /* settings.disparities, up to a whole block */
     int plane_pitch;
 
     /* Whether a cell sees only real picture; and [padded_rows][plane_pitch], RightUse flags for a
@@ -83,7 +97,8 @@ typedef struct Workspace {
 
     const uint8_t *jump_penalties; /* P2 for each difference in grey between two cells */
 
-    ToneRange *tone;
+    Exposure *exposures; /* of each measured row; only the GPU needs them */
+    Tone *tone;
     EyePlanes eyes[2];
     Look *looks;
     /* P2 between a cell and the one before it: in its row, and at column_jump_index() in its
@@ -93,8 +108,8 @@ typedef struct Workspace {
     Match *matches;
     uint32_t *ballots; /* the matches that pass on their own: see filters.h */
     Estimate *estimates;
-    Tally *tile_tallies, *frame_tally;
-    int *chance_margins; /* of each tile */
+    Tally *tile_tallies;
+    Standard *standards; /* of each plot */
     int *parents;        /* a forest whose trees are the patches */
     int64_t *evidence;   /* of each patch, at its root */
 } Workspace;
@@ -107,9 +122,8 @@ struct Stereo {
 
 /* Checks the settings, and allocates all but path_memory. */
 Stereo *stereo_allocate(Stream *stream, const StereoSettings *settings, Error *err);
-/* Checks the images against the settings, and clears what a frame accumulates into. */
-bool stereo_begin_frame(Stereo *stereo, const Image *left, const Image *right,
-                        const StereoOutputs *outputs, Error *err);
+bool stereo_check_images(const Stereo *stereo, const Image *left, const Image *right,
+                         const StereoOutputs *outputs, Error *err);
 
 /* Exactly dividend / divisor, for 0 <= dividend < 2^20. A GPU has no integer division; the half
  * keeps its quick float one from rounding to the wrong side. */
@@ -126,6 +140,9 @@ ELEMENT_FN int cell_index(const Workspace *work, int column, int row)
 {
     return row * work->padded_columns + column;
 }
+
+/* Turns a distance in cells at a step of 2 into one at the step in use. */
+ELEMENT_FN int finer_shift(const Workspace *work) { return 2 - work->settings.step; }
 
 ELEMENT_FN size_t volume_cells(const Workspace *work)
 {

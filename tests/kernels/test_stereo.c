@@ -146,6 +146,19 @@ static void sixteen_bits_work_wherever_the_signal_lies(void **state)
     pair_free(&narrow);
 }
 
+static void a_lamp_does_not_hide_faint_texture(void **state)
+{
+    Pair narrow = wall_at(17);
+    Pair wide = widened(&narrow, 1, 0);
+    for (int eye = 0; eye < 2; eye++)
+        for (int y = 0; y < HEIGHT / 2; y++)
+            memset(IMAGE_ROW(uint16_t, wide.eyes[eye], y) + 50 - 17 * eye, UINT8_MAX,
+                   30 * sizeof(uint16_t));
+    assert_between(share_of_pair(&wide, middle, 17, 0.5), 99, 100);
+    pair_free(&wide);
+    pair_free(&narrow);
+}
+
 static void assert_depth_is(double disparity, float max_depth, float metres, int millimetres)
 {
     Pair pair = wall_at(disparity);
@@ -274,6 +287,7 @@ int main(void)
         cmocka_unit_test(the_eyes_may_differ_in_exposure),
         cmocka_unit_test(empty_borders_give_no_depth),
         cmocka_unit_test(sixteen_bits_work_wherever_the_signal_lies),
+        cmocka_unit_test(a_lamp_does_not_hide_faint_texture),
         cmocka_unit_test(depth_follows_ros),
         cmocka_unit_test(the_left_right_check_drops_what_one_eye_cannot_see),
         cmocka_unit_test(each_filter_drops_chance_matches_and_keeps_real_ones),

@@ -22,9 +22,7 @@ static double length_found(const Answer *answer, const Surface *thin)
     return 100.0 * found / length;
 }
 
-/* Each at every alignment to the cells, over coarse and fine textures, and at both steps. Blobs
- * nearly as wide as the obstacle are hardly a texture, so for those only the mean must reach 90%.
- */
+/* Each at every alignment to the cells, over coarse and fine textures, and at both steps. */
 static void thin_poles_and_bars_are_found(void **state)
 {
     double totals[COUNT_OF(grains)] = {0};
@@ -42,13 +40,13 @@ static void thin_poles_and_bars_are_found(void **state)
         match_pair(&answer, &pair);
         for (int thin = 1; thin <= 2; thin++) {
             const double found = length_found(&answer, &scene[thin]);
-            assert_between(found, grain < 5 ? 90 : 80, 100);
+            assert_between(found, 90, 100);
             totals[i >> 4] += found;
         }
         answer_free(&answer);
         pair_free(&pair);
     }
-    for (int i = 0; i < COUNT_OF(grains); i++) assert_between(totals[i] / 32, 94, 100);
+    for (int i = 0; i < COUNT_OF(grains); i++) assert_between(totals[i] / 32, 96, 100);
 }
 
 /* Wherever paths through every pixel would find them. */
@@ -90,6 +88,24 @@ static void a_lone_object_is_seen_against_a_blank_wall(void **state)
     }
 }
 
+/* The stretch makes the noise of a dark view look like texture that finds no match. */
+static void a_lone_pole_is_seen_in_noisy_darkness(void **state)
+{
+    for (int i = 0; i < 4; i++) {
+        Surface scene[] = {{.mean = 12, .grain = 1},
+                           obstacle((Box){150 + i % 2, 0, THICKNESS, HEIGHT}, 50, 2, i)};
+        scene[1].mean = 32;
+        scene[1].contrast = 28;
+        Pair pair = draw_pair(WIDTH, HEIGHT, scene, 2, 3 + i);
+        Answer answer;
+        match_pair(&answer, &pair);
+        assert_between(length_found(&answer, &scene[1]), 90, 100);
+        assert_between(share_known(&answer, (Box){0, 0, 130, HEIGHT}), 0, 1);
+        answer_free(&answer);
+        pair_free(&pair);
+    }
+}
+
 static void assert_unknown(Pair pair)
 {
     for (pair.settings.step = 1; pair.settings.step <= 2; pair.settings.step++)
@@ -118,6 +134,31 @@ static void views_that_do_not_change_along_a_row_are_unknown(void **state)
         [x] = IMAGE_ROW(uint8_t, pair.eyes[1], y)[x] = (uint8_t)(stripes ? y * y * 37 : x);
         assert_unknown(pair);
     }
+}
+
+/* As a lit, covered lens looks after a denoiser: both eyes have the same bands of grey. */
+static void vignettes_are_unknown(void **state)
+{
+    static const double falls[] = {300, 2000, 16000}; /* squared pixels to a grey */
+    for (int i = 0; i < 2 * COUNT_OF(falls); i++) {
+        const Surface blank = {.grain = 1};
+        Pair pair = draw_pair(WIDTH, HEIGHT, &blank, 1, 0);
+        for (int eye = 0; eye < 2; eye++)
+            for (int y = 0; y < HEIGHT; y++) {
+                uint8_t *row = IMAGE_ROW(uint8_t, pair.eyes[eye], y);
+                for (int x = 0; x < WIDTH; x++) {
+                    const double radius = hypot(x - 160 + eye * (i % 2) * 9, y - 80);
+                    row[x] = (uint8_t)(200 - radius * radius / falls[i / 2]);
+                }
+            }
+        assert_unknown(pair);
+    }
+}
+
+static void noise_that_both_sensors_share_is_unknown(void **state)
+{
+    const Surface fixed_pattern = {.mean = 20, .contrast = 2, .grain = 1};
+    assert_unknown(draw_pair(WIDTH, HEIGHT, &fixed_pattern, 1, 2));
 }
 
 static void one_covered_lens_and_unrelated_views_are_unknown(void **state)
@@ -152,14 +193,41 @@ static void surfaces_outside_the_range_are_unknown(void **state)
         }
 }
 
+/* A band of wallpaper on it also matches a period short of its disparity, though less well. */
+static void a_repeating_surface_that_is_too_near_is_unknown(void **state)
+{
+    enum { PERIOD = 50, NEAR = 80 };
+    const Surface wall = backdrop(NEAR, 3, 1);
+    const Surface paper = backdrop(0, 3, 2);
+    Pair pair = draw_pair(WIDTH, HEIGHT, &wall, 1, 0);
+    Pair motif = draw_pair(PERIOD, HEIGHT, &paper, 1, 0);
+    for (int eye = 0; eye < 2; eye++)
+        for (int y = 60; y < 100; y++) {
+            uint8_t *row = IMAGE_ROW(uint8_t, pair.eyes[eye], y);
+            const uint8_t *repeated = IMAGE_ROW(uint8_t, motif.eyes[0], y);
+            for (int x = 0; x < WIDTH; x++)
+                row[x] = (uint8_t)((row[x] + 4 * repeated[(x + eye * NEAR) % PERIOD]) / 5);
+        }
+    pair.settings.disparities = 64;
+    pair.settings.speckle_filter = false;
+    assert_between(share_answered(&pair), 15, 100); /* so the repeat does tempt */
+    pair.settings.speckle_filter = true;
+    assert_unknown(pair);
+    pair_free(&motif);
+}
+
 static void something_too_near_hides_only_itself(void **state)
 {
-    const Surface scene[] = {backdrop(FAR, 3, 1),
-                             obstacle((Box){0, 60, 2 * WIDTH, 100}, 200, 3, 2)};
-    Pair pair = draw_pair(WIDTH, HEIGHT, scene, 2, 2);
-    assert_between(share_of_pair(&pair, (Box){0, 64, WIDTH, 96}, 0, INFINITY), 0, 2);
-    assert_between(share_of_pair(&pair, (Box){20, 0, WIDTH - 20, 56}, FAR, 0.5), 99, 100);
-    pair_free(&pair);
+    for (int visible = 20; visible <= 60; visible += 40) {
+        const Surface scene[] = {backdrop(FAR, 3, 1),
+                                 obstacle((Box){0, visible, 2 * WIDTH, HEIGHT}, 200, 3, 2)};
+        Pair pair = draw_pair(WIDTH, HEIGHT, scene, 2, 4);
+        const Box hidden = {0, visible + 4, WIDTH, HEIGHT - visible - 4};
+        assert_between(share_of_pair(&pair, hidden, 0, INFINITY), 0, 2);
+        assert_between(share_of_pair(&pair, (Box){20, 0, WIDTH - 20, visible - 4}, FAR, 0.5), 99,
+                       100);
+        pair_free(&pair);
+    }
 }
 
 int main(void)
@@ -168,10 +236,14 @@ int main(void)
         cmocka_unit_test(thin_poles_and_bars_are_found),
         cmocka_unit_test(small_objects_do_not_take_their_backgrounds_depth),
         cmocka_unit_test(a_lone_object_is_seen_against_a_blank_wall),
+        cmocka_unit_test(a_lone_pole_is_seen_in_noisy_darkness),
         cmocka_unit_test(covered_lenses_and_blank_views_are_unknown),
         cmocka_unit_test(views_that_do_not_change_along_a_row_are_unknown),
+        cmocka_unit_test(vignettes_are_unknown),
+        cmocka_unit_test(noise_that_both_sensors_share_is_unknown),
         cmocka_unit_test(one_covered_lens_and_unrelated_views_are_unknown),
         cmocka_unit_test(surfaces_outside_the_range_are_unknown),
+        cmocka_unit_test(a_repeating_surface_that_is_too_near_is_unknown),
         cmocka_unit_test(something_too_near_hides_only_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -85,9 +85,9 @@ static Scene random_scene(int disparities, uint64_t *random)
     settings->speckle_filter = random_below(random, 2);
     settings->max_depth = (float)random_below(random, 30);
     scene.seed = random_next(random);
-    /* Now and then the nearer band lies at the very end of the range. */
-    const int level =
-        random_below(random, 3) ? random_below(random, disparities) : disparities - 10;
+    /* Now and then the nearer band lies at the very end of the range, or beyond it. */
+    const int level = random_below(random, 2) ? random_below(random, disparities)
+                                              : disparities - 10 + 6 * random_below(random, 3);
     scene.shift = settings->min_disparity + level;
     return scene;
 }
