@@ -115,7 +115,8 @@ static __device__ void add_savings(const Workspace &work, const Witness &witness
     const int costs[QUAD] = {
         cost_against(&witness, census.x, slopes.x), cost_against(&witness, census.y, slopes.y),
         cost_against(&witness, census.z, slopes.z), cost_against(&witness, census.w, slopes.w)};
-    for (int i = 0; i < QUAD; i++) savings[i] += uses >> 8 * i & 0xff ? witness.cost - costs[i] : 0;
+    for (int i = 0; i < QUAD; i++)
+        savings[i] += uses >> 8 * i & 0xff ? witness.allowance - costs[i] : 0;
 }
 
 static __device__ bool plot_is_repeat(const Workspace &work)
@@ -124,11 +125,10 @@ static __device__ bool plot_is_repeat(const Workspace &work)
     if (threadIdx.x < TILE_COLUMNS)
         witnesses[threadIdx.x] = find_witness(&work, blockIdx.x, blockIdx.y, threadIdx.x);
     __syncthreads();
-    const int cost = warp_sum(witnesses[threadIdx.x % LANES].cost);
     int savings[QUAD] = {};
     for (const Witness &witness : witnesses) add_savings(work, witness, savings);
     const int best = max(max(savings[0], savings[1]), max(savings[2], savings[3]));
-    return __syncthreads_or(is_repeat(cost, best));
+    return __syncthreads_or(is_repeat(best));
 }
 
 static __global__ void judge_plots(const Workspace work)

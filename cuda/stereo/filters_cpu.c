@@ -60,18 +60,16 @@ VECTORISED static bool plot_is_repeat(const Workspace work, int plot_column, int
 {
     int savings[PROBES];
     memset(savings, 0, sizeof savings);
-    int cost = 0;
     for (int i = 0; i < TILE_COLUMNS; i++) {
         const Witness witness = find_witness(&work, plot_column, plot_row, i);
-        cost += witness.cost;
         for (int probe = 0; witness.x != NO_WITNESS && probe < PROBES; probe++) {
             const int x = probed_x(&work, &witness, probe);
             if (right_use(&work, x, witness.row))
-                savings[probe] += witness.cost - witness_cost(&work, &witness, x);
+                savings[probe] += witness.allowance - witness_cost(&work, &witness, x);
         }
     }
     for (int i = 0; i < PROBES; i++)
-        if (is_repeat(cost, savings[i])) return true;
+        if (is_repeat(savings[i])) return true;
     return false;
 }
 

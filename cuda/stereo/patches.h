@@ -5,8 +5,8 @@
  * A patch stays if that reaches MIN_EVIDENCE. Chance and weight are set for each "plot" of 64x32
  * pixels. Where the edges around a plot find no match, as on a surface nearer than the range, a
  * patch must be both sharper and larger. A repeating pattern can give such a patch a whole period
- * off, so a doubted plot's cells are also tried outside the range: if they fit better there, they
- * count against their patch. */
+ * off, so a doubted plot's cells are also tried outside the range: if they fit about as well
+ * there, they count against their patch. */
 #pragma once
 
 #include "cuda/stereo/filters.h"
@@ -30,9 +30,9 @@ enum {
     /* Levels outside the range that are tried, and how many of them lie below it. */
     PROBES = 512,
     FAR_PROBES = 192,
-    /* See is_repeat. */
-    MIN_SAVING = 24,
-    SAVING_SHARE = 16,
+    /* A witness allows a probe its own cost and this fraction more. */
+    ALLOWANCE_DIVISOR = 4,
+    MIN_SAVING = 152, /* more than a few witnesses save by chance: see is_repeat */
 };
 
 ELEMENT_FN int kept_disparity(const Workspace *work, int column, int row)
@@ -94,8 +94,8 @@ ELEMENT_FN Standard standard_of(int doubt, bool repeat)
 /* A matched cell that is tried outside the range. */
 typedef struct Witness {
     uint32_t census, slopes;
-    int row, cost; /* the cost of its match */
-    int x;         /* in the right image at level 0; NO_WITNESS if there is none */
+    int row, allowance; /* a probe that costs less fits about as well as its match */
+    int x;              /* in the right image at level 0; NO_WITNESS if there is none */
 } Witness;
 
 enum { NO_WITNESS = INT16_MIN };
@@ -145,19 +145,16 @@ ELEMENT_FN Witness find_witness(const Workspace *work, int plot_column, int plot
         witness.slopes = cell_bytes(work, work->eyes[0].slope, x, row * settings->step);
         witness.row = row;
         witness.x = x - settings->min_disparity;
-        witness.cost = witness_cost(work, &witness, witness.x - level);
+        const int cost = witness_cost(work, &witness, witness.x - level);
+        witness.allowance = cost + (cost + ALLOWANCE_DIVISOR / 2) / ALLOWANCE_DIVISOR;
         break;
     }
     return witness;
 }
 
-/* Takes the witnesses' total cost, and how much less it is at one probe; those that the probe puts
- * outside the right picture save nothing. Noise alone saves a little on a pattern that is in range
- * and repeats exactly. */
-ELEMENT_FN bool is_repeat(int cost, int saving)
-{
-    return saving > MIN_SAVING + cost / SAVING_SHARE;
-}
+/* Takes what one probe leaves of the witnesses' allowances. Those that it puts outside the right
+ * picture add nothing. */
+ELEMENT_FN bool is_repeat(int saving) { return saving > MIN_SAVING; }
 
 /* A blank cell only repeats what the paths bring it, and owes a little, so that a few specks cannot
  * vouch for a whole view. Flaws that both cameras share, such as fixed-pattern noise and JPEG
