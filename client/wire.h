@@ -84,4 +84,5 @@ typedef struct WireMailbox {
 /* The descriptors of a WireWelcome. The bell wakes poll sooner than the socket would. It is an
  * edge-triggered epoll set of an eventfd: a reader that had the eventfd itself could make the
  * writer block on it. */
-enum { WIRE_MAILBOX, WIRE_BELL, WIRE_POOLS, WIRE_MAX_DESCRIPTORS = WIRE_POOLS + WIRE_MAX_TOPICS };
+enum { WIRE_MAILBOX, WIRE_BELL, WIRE_POOLS };
+enum { WIRE_MAX_DESCRIPTORS = WIRE_POOLS + WIRE_MAX_TOPICS };

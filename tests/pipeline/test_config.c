@@ -158,15 +158,19 @@ static void input_past_a_limit_is_refused_in_little_time_and_memory(void **state
 static void every_shipped_config_is_valid(void **state)
 {
     glob_t configs;
+    bool lacks_gstreamer = false;
     assert_int_equal(glob("config/*.yaml", 0, NULL, &configs), 0);
     for (size_t i = 0; i < configs.gl_pathc; i++) {
         const Process check =
             process_run(SACCADE, "check", configs.gl_pathv[i], "--backend", "cpu");
-        const bool lacks_only_the_data_set = strstr(check.errors, "path: cannot read");
-        if (!lacks_only_the_data_set && !strstr(check.errors, "has no GStreamer"))
+        if (strstr(check.errors, "has no GStreamer") ||
+            strstr(check.errors, "no element \"rtspsrc\""))
+            lacks_gstreamer = true;
+        else
             assert_status(&check, 0);
     }
     globfree(&configs);
+    if (lacks_gstreamer) skip();
 }
 
 static void the_reference_page_is_what_the_key_tables_give(void **state)
