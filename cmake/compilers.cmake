@@ -35,7 +35,7 @@ if(SACCADE_CUDA)
               "not supported: use JetPack 6.1 or later, or build for the CPU with -DSACCADE_CUDA=OFF.")
     endif()
     if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
-      set(default_architectures 75-real 80-real 87-virtual) # newer GPUs compile the Orin's PTX
+      set(default_architectures 75-real 80-real 90) # newer GPUs compile the PTX at first use
     elseif(nvcc_version VERSION_LESS 13)
       set(default_architectures 87-real)
     else()
