@@ -78,7 +78,8 @@ static bool relay(void *self, Work *work, Error *err)
     const int frame = (int)work->stamp.frame;
     const int start = ticks;
     if (probe->takes_ticks) ticks_waited += start - frame;
-    while (ticks < start + probe->takes_ticks && running_tickers) usleep(NAP_US);
+    while (probe->takes_ticks && ticks < start + probe->takes_ticks && running_tickers)
+        usleep(NAP_US);
     while (frame == probe->hang_at) pause();
     for (int i = 0; i < 2; i++)
         if (work->outputs[i].data && !stream_copy(probe->stream, work->outputs[i].data,
