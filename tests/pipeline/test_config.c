@@ -4,6 +4,7 @@
 #include "support/process.h"
 
 #include <glob.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +115,40 @@ static void a_config_reads_the_same_however_it_was_saved(void **state)
     for (int i = 0; i < COUNT_OF(variants); i++) assert_string_equal(checked(variants[i]), clean);
 }
 
+/* The camera that rectify's plan arrives at depends on numbers from the config and the files. */
+static SaccadeCamera rectified_camera(const char *path)
+{
+    Config config = {0};
+    Plan plan = {0};
+    assert_ok(config_load(&config, path, &err) &&
+              config_override(&config, "rectify.field_of_view=50.5", &err) &&
+              plan_make(&plan, &config, NULL, &err));
+    const SaccadeCamera camera = plan.order[1]->setup.outputs[0].layout.camera;
+    plan_close(&plan);
+    config_free(&config);
+    return camera;
+}
+
+/* An embedding program may have chosen one. */
+static void a_locale_with_decimal_commas_changes_nothing(void **state)
+{
+    static const char *const paths[] = {"config/usb-stereo.yaml", "config/zed.yaml",
+                                        "config/replay.yaml"};
+    if (TESTS_RUN_SLOWLY ||
+        process_run("localedef", "-i", "de_DE", "-f", "UTF-8", test_scratch_path("de")).status != 0)
+        skip();
+    assert_int_equal(setenv("LOCPATH", test_scratch_path("."), 1), 0);
+    for (int i = 0; i < COUNT_OF(paths); i++) {
+        const SaccadeCamera plain = rectified_camera(paths[i]);
+        assert_non_null(setlocale(LC_ALL, "de"));
+        assert_string_equal(localeconv()->decimal_point, ",");
+        const SaccadeCamera german = rectified_camera(paths[i]);
+        assert_non_null(setlocale(LC_ALL, "C"));
+        assert_true(plain.baseline > 0);
+        assert_memory_equal(&plain, &german, sizeof plain);
+    }
+}
+
 static void set_overrides_the_file(void **state)
 {
     const char *path = test_scratch_file("c.yaml", HEAD "publish: camera");
@@ -188,6 +223,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_mistake_is_named_with_its_place),
         cmocka_unit_test(a_config_reads_the_same_however_it_was_saved),
+        cmocka_unit_test(a_locale_with_decimal_commas_changes_nothing),
         cmocka_unit_test(set_overrides_the_file),
         cmocka_unit_test(input_past_a_limit_is_refused_in_little_time_and_memory),
         cmocka_unit_test(every_shipped_config_is_valid),
