@@ -23,7 +23,7 @@ typedef struct Command {
     const Key *flags;
     size_t flags_size;
     const char *stage_types[4]; /* whose keys are flags too */
-    const char *other_keys[6];  /* of those types, the ones that make no sense here */
+    const char *left_out[4];    /* of those keys, the ones that make no sense here */
     bool (*run)(const Arguments *arguments, Error *err);
 } Command;
 

@@ -6,77 +6,88 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_TABLES = 9, MAX_FLAG_LENGTH = 64 };
+/* One of the command's own keys, or of its stage types'. */
+typedef struct Flag {
+    const Key *key;
+    const char *stage_type; /* NULL for the command's own */
+    char name[64];          /* "--max-features" */
+    struct Flag *next;
+} Flag;
 
-/* The command's own table, then those of its stage types. */
-typedef struct Tables {
-    const Key *keys[MAX_TABLES];
-    const char *titles[MAX_TABLES];
-    int count;
-} Tables;
-
-static Tables tables_of(const Command *command)
+static bool is_left_out(const Command *command, const Key *key)
 {
-    Tables tables = {{command->flags}, {""}, 1};
-    for (int i = 0; i < COUNT_OF(command->stage_types) && command->stage_types[i]; i++) {
-        const StageType *type = stage_type_find(stage_types, command->stage_types[i]);
-        for (int shared = 0; type && shared < 2; shared++) {
-            tables.titles[tables.count] = type->name;
-            tables.keys[tables.count++] = shared ? type->shared_keys : type->keys;
-        }
+    for (int i = 0; i < COUNT_OF(command->left_out) && command->left_out[i]; i++)
+        if (strcmp(command->left_out[i], key->name) == 0) return true;
+    return false;
+}
+
+static bool add_flags(Flag **list, const Command *command, const Key *table, const char *stage_type,
+                      Arena *arena, Error *err)
+{
+    while (*list) list = &(*list)->next;
+    for (const Key *key = table; key && key->name; key++) {
+        if (is_left_out(command, key)) continue;
+        Flag *flag = arena_alloc(arena, sizeof *flag, err);
+        if (!flag) return false;
+        *flag = (Flag){.key = key, .stage_type = stage_type};
+        snprintf(flag->name, sizeof flag->name, "--%s", key->name);
+        for (char *c = flag->name; (c = strchr(c, '_'));) *c = '-';
+        *list = flag;
+        list = &flag->next;
     }
-    return tables;
+    return true;
 }
 
-static const char *flag_of(const Key *key, char flag[MAX_FLAG_LENGTH])
+static bool list_flags(Flag **list, const Command *command, Arena *arena, Error *err)
 {
-    snprintf(flag, MAX_FLAG_LENGTH, "--%s", key->name);
-    for (char *c = flag; *c; c++)
-        if (*c == '_') *c = '-';
-    return flag;
+    *list = NULL;
+    if (!add_flags(list, command, command->flags, NULL, arena, err)) return false;
+    for (int i = 0; i < COUNT_OF(command->stage_types) && command->stage_types[i]; i++) {
+        const StageType *type = stage_type_require(NULL, command->stage_types[i], err);
+        if (!type || !add_flags(list, command, type->keys, type->name, arena, err) ||
+            !add_flags(list, command, type->shared_keys, type->name, arena, err))
+            return false;
+    }
+    return true;
 }
 
-static const Key *find_flag(const Tables *tables, const char *name)
+static const Flag *find_flag(const Flag *list, const char *key)
 {
-    const Key *key = NULL;
-    for (int i = 0; i < tables->count && !key; i++) key = key_find(tables->keys[i], name);
-    return key;
+    while (list && !text_same_word(list->key->name, key)) list = list->next;
+    return list;
 }
 
-static bool refuse_flag(const Tables *tables, const char *word, Error *err)
+static bool refuse_flag(const Flag *list, const char *word, Error *err)
 {
     Spelling spelling = {.given = word};
-    char flag[MAX_FLAG_LENGTH];
-    for (int i = 0; i < tables->count; i++)
-        for (const Key *key = tables->keys[i]; key && key->name; key++)
-            spelling_offer(&spelling, flag_of(key, flag));
+    for (; list; list = list->next) spelling_offer(&spelling, list->name);
     error_input(err, "unknown flag '%s'", word);
     return spelling_advise(&spelling, err);
 }
 
 typedef struct Parser {
-    Tables tables;
+    Flag *flags;
     char **next, **end;
     Setting *given;
     Arena *arena;
 } Parser;
 
 /* A later value replaces an earlier one, unless the flag takes a list. */
-static bool note_value(Parser *parser, const Key *key, const char *value, Error *err)
+static bool note_value(Parser *parser, const Flag *flag, const char *value, Error *err)
 {
+    const Key *key = flag->key;
     Setting *setting = (Setting *)setting_find(parser->given, key->name);
     if (!setting) {
-        char flag[MAX_FLAG_LENGTH];
         const size_t most_values = (size_t)(parser->end - parser->next) + 1;
         setting = arena_alloc(parser->arena, sizeof *setting, err);
         if (!setting) return false;
-        *setting = (Setting){.name = key->name, .folder = "", .next = parser->given};
+        *setting =
+            (Setting){.name = key->name, .place = flag->name, .folder = "", .next = parser->given};
         setting->values.items = arena_alloc(parser->arena, most_values * sizeof(char *), err);
-        setting->place = arena_printf(parser->arena, err, "%s", flag_of(key, flag));
-        if (!setting->values.items || !setting->place) return false;
+        if (!setting->values.items) return false;
         parser->given = setting;
     }
-    if (key->type == KEY_TEXTS || key->type == KEY_PATHS)
+    if (key_takes_list(key))
         setting->form = WRITTEN_LIST;
     else
         setting->values.count = 0;
@@ -84,52 +95,78 @@ static bool note_value(Parser *parser, const Key *key, const char *value, Error 
     return true;
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 static bool parse_flag(Parser *parser, char *word, Error *err)
 {
-    char *rest = word;
-    strsep(&rest, "=");
-    const char *value = rest;
+    char *value = word;
+    strsep(&value, "=");
     const char *name = strcmp(word, "-o") == 0 ? "output" : word + strspn(word, "-");
-    const Key *key = find_flag(&parser->tables, name);
-    if (!key && !value && strncmp(name, "no-", strlen("no-")) == 0) {
-        key = find_flag(&parser->tables, name + strlen("no-"));
-        if (key && key->type == KEY_BOOL) return note_value(parser, key, "false", err);
-        key = NULL;
+    const Flag *flag = find_flag(parser->flags, name);
+    if (!flag && !value && starts_with(name, "no-")) {
+        const Flag *denied = find_flag(parser->flags, name + strlen("no-"));
+        if (denied && denied->key->type == KEY_BOOL)
+            return note_value(parser, denied, "false", err);
     }
-    if (!key) return refuse_flag(&parser->tables, word, err);
-    if (!value && key->type == KEY_BOOL) value = "true";
-    if (!value && parser->next == parser->end) return error_input(err, "%s needs a value", word);
-    return note_value(parser, key, value ? value : *parser->next++, err);
+    if (!flag) return refuse_flag(parser->flags, word, err);
+    if (value || flag->key->type == KEY_BOOL)
+        return note_value(parser, flag, value ? value : "true", err);
+    /* As after `-o $OUT`, if OUT is not set. */
+    if (parser->next == parser->end || starts_with(*parser->next, "--"))
+        return error_input(err, "%s needs a value", word);
+    return note_value(parser, flag, *parser->next++, err);
 }
 
 /* Parses the command's own flags, and leaves the others for its stages. */
-static bool apply_flags(const Command *command, Setting *given, Arguments *arguments, Error *err)
+static bool apply_flags(const Parser *parser, Arguments *arguments, Error *err)
 {
-    char flag[MAX_FLAG_LENGTH];
-    for (const Key *key = command->flags; key && key->name; key++)
-        if (key->required && !setting_find(given, key->name))
-            return error_input(err, "%s is missing (%s)", flag_of(key, flag), key->help);
-    while (given) {
-        Setting *setting = given;
-        given = given->next;
-        const Key *key = key_find(command->flags, setting->name);
-        if (!key) {
+    for (const Flag *flag = parser->flags; flag && !flag->stage_type; flag = flag->next)
+        if (flag->key->required && !setting_find(parser->given, flag->key->name))
+            return error_input(err, "%s is missing (%s)", flag->name, flag->key->help);
+    for (Setting *setting = parser->given, *next; setting; setting = next) {
+        next = setting->next;
+        const Flag *flag = find_flag(parser->flags, setting->name);
+        if (flag->stage_type) {
             setting->next = arguments->stage_flags;
             arguments->stage_flags = setting;
-        } else if (!key_set(key, setting, arguments->flags, arguments->arena, err)) {
+        } else if (!key_set(flag->key, setting, arguments->flags, arguments->arena, err)) {
             return blame(setting->place, err);
         }
     }
     return true;
 }
 
+static const char *usage_of(const Command *command, Arena *arena, Error *err)
+{
+    return arena_printf(arena, err, "usage: saccade %s%s%s%s", command->name,
+                        *command->operands ? " " : "", command->operands,
+                        command->flags ? " [FLAGS]" : "");
+}
+
+static bool check_operands(const Command *command, const Arguments *arguments, Error *err)
+{
+    const TextList operands = arguments->operands;
+    if (operands.count >= command->min_operands && operands.count <= command->max_operands)
+        return true;
+    const char *usage = usage_of(command, arguments->arena, err);
+    if (!usage) return false;
+    error_input(err, "%s; --help tells more", usage);
+    return operands.count > command->max_operands &&
+           error_prefix(err, "'%s' is one argument too many",
+                        operands.items[command->max_operands]);
+}
+
 bool flags_parse(const Command *command, int count, char **words, Arguments *arguments, Error *err)
 {
-    Parser parser = {tables_of(command), words, words + count, NULL, arguments->arena};
+    Parser parser = {.next = words, .end = words + count, .arena = arguments->arena};
     TextList *operands = &arguments->operands;
     arguments->flags = arena_alloc(parser.arena, command->flags_size, err);
     operands->items = arena_alloc(parser.arena, (size_t)count * sizeof *operands->items, err);
     if (!arguments->flags || !operands->items ||
+        !list_flags(&parser.flags, command, parser.arena, err) ||
         !keys_set_defaults(command->flags, arguments->flags, parser.arena, err))
         return false;
     for (bool past_flags = false; parser.next < parser.end;) {
@@ -141,48 +178,40 @@ bool flags_parse(const Command *command, int count, char **words, Arguments *arg
         else if (!parse_flag(&parser, word, err))
             return false;
     }
-    if (operands->count < command->min_operands || operands->count > command->max_operands)
-        return error_input(err, "usage: saccade %s %s [FLAGS]; --help lists the flags",
-                           command->name, command->operands);
-    return apply_flags(command, parser.given, arguments, err);
+    return check_operands(command, arguments, err) && apply_flags(&parser, arguments, err);
 }
 
-static void print_flag(const Key *key)
+static void print_flag(const Flag *flag)
 {
-    char flag[MAX_FLAG_LENGTH];
+    const Key *key = flag->key;
     char takes[256];
     key_describe(key, takes, sizeof takes);
-    printf("  %s%s\n      %s", strcmp(key->name, "output") == 0 ? "-o, " : "", flag_of(key, flag),
-           key->help);
+    printf("  %s%s%s\n      %s", strcmp(key->name, "output") == 0 ? "-o, " : "", flag->name,
+           key->type == KEY_BOOL ? "" : " VALUE", key->help);
     if (key->type == KEY_BOOL) {
         if (key->fallback && text_same_word(key->fallback, "true"))
-            printf(" (on, unless --no-%s)", flag + strlen("--"));
+            printf(" (on, unless --no-%s)", flag->name + strlen("--"));
+    } else if (key_takes_list(key)) {
+        fputs(" (may be repeated)", stdout);
     } else if (key->fallback) {
         printf(" (%s; default %s)", takes, key->fallback);
-    } else if (key->type <= KEY_SIZE) {
+    } else if (key->type != KEY_TEXT && key->type != KEY_PATH) {
         printf(" (%s)", takes);
     }
     putchar('\n');
 }
 
-static bool is_for_command(const Command *command, const Key *key)
+bool flags_print_help(const Command *command, Arena *arena, Error *err)
 {
-    for (int i = 0; i < COUNT_OF(command->other_keys) && command->other_keys[i]; i++)
-        if (strcmp(command->other_keys[i], key->name) == 0) return false;
-    return true;
-}
-
-void flags_print_help(const Command *command)
-{
-    const Tables tables = tables_of(command);
-    printf("usage: saccade %s %s [FLAGS]\n\n%s.\n", command->name, command->operands,
-           command->help);
-    for (int i = 0; i < tables.count; i++) {
-        if (i == 0)
-            putchar('\n');
-        else if (tables.titles[i] != tables.titles[i - 1])
-            printf("\nFor the stage '%s':\n", tables.titles[i]);
-        for (const Key *key = tables.keys[i]; key && key->name; key++)
-            if (is_for_command(command, key)) print_flag(key);
+    Flag *flags = NULL;
+    const char *usage = usage_of(command, arena, err);
+    if (!usage || !list_flags(&flags, command, arena, err)) return false;
+    printf("%s\n\n%s.\n%s", usage, command->help, flags ? "\n" : "");
+    const char *stage_type = NULL;
+    for (const Flag *flag = flags; flag; flag = flag->next) {
+        if (flag->stage_type != stage_type) printf("\nFor the stage '%s':\n", flag->stage_type);
+        stage_type = flag->stage_type;
+        print_flag(flag);
     }
+    return true;
 }

@@ -5,4 +5,4 @@
 
 /* `arguments` starts zeroed but for its arena. */
 bool flags_parse(const Command *command, int count, char **words, Arguments *arguments, Error *err);
-void flags_print_help(const Command *command);
+bool flags_print_help(const Command *command, Arena *arena, Error *err);

@@ -47,15 +47,13 @@ static bool asks_for_help(const char *word)
 
 static bool run_command_line(const Command *command, int count, char **words, Error *err)
 {
-    for (int i = 0; i < count && strcmp(words[i], "--") != 0; i++)
-        if (asks_for_help(words[i])) {
-            flags_print_help(command);
-            return true;
-        }
+    bool helps = false;
+    for (int i = 0; i < count && strcmp(words[i], "--") != 0; i++) helps |= asks_for_help(words[i]);
     Arena arena = {0};
     Arguments arguments = {.arena = &arena};
-    const bool done =
-        flags_parse(command, count, words, &arguments, err) && command->run(&arguments, err);
+    const bool done = helps ? flags_print_help(command, &arena, err)
+                            : flags_parse(command, count, words, &arguments, err) &&
+                                  command->run(&arguments, err);
     arena_free(&arena);
     return done;
 }
@@ -81,6 +79,7 @@ static bool dispatch(int count, char **words, Error *err)
             return run_command_line(commands[i], count - 1, words + 1, err);
         spelling_offer(&spelling, commands[i]->name);
     }
+    spelling_offer(&spelling, "--version");
     error_input(err, "unknown command '%s'", words[0]);
     return spelling_advise(&spelling, err);
 }

@@ -101,6 +101,6 @@ const Command match_command = {
     .flags = flags,
     .flags_size = sizeof(Flags),
     .stage_types = {"match", "orb", "sift"},
-    .other_keys = {"reference", "row_tolerance", "min_depth", "drop_strays"},
+    .left_out = {"reference", "row_tolerance", "min_depth", "drop_strays"},
     .run = match,
 };

@@ -14,6 +14,8 @@ const Key *key_find(const Key *table, const char *name)
     return NULL;
 }
 
+bool key_takes_list(const Key *key) { return key->type == KEY_TEXTS || key->type == KEY_PATHS; }
+
 static void describe_choices(const Key *key, char *text, size_t size)
 {
     Spelling list = {.given = ""};
@@ -140,10 +142,14 @@ static bool parse_paths(const Key *key, const Setting *setting, TextList *paths,
 
 static bool has_right_form(const Key *key, const Setting *setting, Error *err)
 {
-    const bool takes_list = key->type == KEY_TEXTS || key->type == KEY_PATHS;
     if (setting->form == WRITTEN_MAP)
         return key->type == KEY_MAP || refuse(key, "{...}", "a map", err);
-    if (setting->form == WRITTEN_LIST && !takes_list) return refuse(key, "[...]", "a list", err);
+    if (setting->form == WRITTEN_LIST && !key_takes_list(key))
+        return refuse(key, "[...]", "a list", err);
+    if (setting->form == WRITTEN_SINGLE && key->type == KEY_TEXTS &&
+        strchr(setting->values.items[0], ','))
+        return error_input(err, "%s: a list needs brackets, as in [%s]", key->name,
+                           setting->values.items[0]);
     for (int i = 0; i < setting->values.count; i++)
         if (!setting->values.items[i][0]) return refuse(key, "", "empty", err);
     return key->type != KEY_MAP || refuse(key, setting->values.items[0], "no map", err);

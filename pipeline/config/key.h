@@ -65,6 +65,7 @@ typedef struct Setting {
 } Setting;
 
 const Key *key_find(const Key *table, const char *name);
+bool key_takes_list(const Key *key);
 /* Gives every key of the table its default. */
 bool keys_set_defaults(const Key *table, void *settings, Arena *arena, Error *err);
 bool key_set(const Key *key, const Setting *setting, void *settings, Arena *arena, Error *err);
