@@ -11,7 +11,8 @@ typedef struct ConfigFlags {
 
 #define CONFIG_FLAGS(settings)                                                                     \
     KEY_AT(settings, set, config.set, KEY_TEXTS, NULL,                                             \
-           "STAGE.KEY=VALUE, or KEY=VALUE for the top level, instead of what the file says"),      \
+           "STAGE.KEY=VALUE, or KEY=VALUE for the top level, instead of what the file says; "      \
+           "the value null takes the key out"),                                                    \
         KEY_AT(settings, backend, config.backend, KEY_TEXT, NULL,                                  \
                "Where to compute: auto, cuda or cpu, instead of what the file says")
 

@@ -36,10 +36,17 @@ static StageConfig *add_stage(Config *config, const char *name, const char *plac
     return &config->stages[config->stage_count++];
 }
 
+/* The link to the setting of that name, or else the list's end. */
+static Setting **link_to(Setting **list, const char *name)
+{
+    while (*list && !text_same_word((*list)->name, name)) list = &(*list)->next;
+    return list;
+}
+
 /* Replaces the setting of that name, or adds it at the end. */
 static bool put(Config *config, Setting **list, const Setting *setting, Error *err)
 {
-    while (*list && !text_same_word((*list)->name, setting->name)) list = &(*list)->next;
+    list = link_to(list, setting->name);
     Setting *copy = arena_alloc(&config->arena, sizeof *copy, err);
     if (!copy) return false;
     *copy = *setting;
@@ -194,35 +201,48 @@ bool config_parse(Config *config, const char *path, const char *text, Error *err
 
 void config_free(Config *config) { arena_free(&config->arena); }
 
-static bool stage_exists(Config *config, const char *name, Error *err)
+static StageConfig *require_stage(Config *config, const char *name, Error *err)
 {
-    if (find_stage(config, name)) return true;
+    StageConfig *stage = find_stage(config, name);
+    if (stage) return stage;
     Spelling spelling = {.given = name};
     for (int i = 0; i < config->stage_count; i++) spelling_offer(&spelling, config->stages[i].name);
     error_input(err, "there is no stage '%s'", name);
-    return spelling_advise(&spelling, err);
+    spelling_advise(&spelling, err);
+    return NULL;
+}
+
+static bool take_out(Setting **list, const char *name, Error *err)
+{
+    list = link_to(list, name);
+    if (!*list) return error_input(err, "there is no key '%s' to take out", name);
+    *list = (*list)->next;
+    return true;
 }
 
 bool config_override(Config *config, const char *assignment, Error *err)
 {
-    const int key_length = (int)strcspn(assignment, "="); /* the value may hold a password */
-    Setting setting = {.place =
-                           arena_printf(&config->arena, err, "--set %.*s", key_length, assignment),
-                       .folder = ""};
     char *value = arena_printf(&config->arena, err, "%s", assignment);
-    if (!setting.place || !value) return false;
-    char *key = strsep(&value, "=");
-    if (!value) return error_input(err, "%s: write it as STAGE.KEY=VALUE", setting.place);
-    const char *stage = strchr(key, '.') ? strsep(&key, ".") : NULL;
-    if (stage && !stage_exists(config, stage, err)) return blame(setting.place, err);
-    setting.name = key;
+    if (!value) return false;
+    char *key = text_trim(strsep(&value, "="));
+    /* Without the value, which may hold a password. */
+    const char *place = arena_printf(&config->arena, err, "--set %s", key);
+    if (!place) return false;
+    if (!value || !*key) return error_input(err, "%s: write it as STAGE.KEY=VALUE", place);
+    Setting **list = &config->settings;
+    if (strchr(key, '.')) {
+        StageConfig *stage = require_stage(config, strsep(&key, "."), err);
+        if (!stage) return blame(place, err);
+        list = &stage->settings;
+    }
+    value = text_trim(value);
+    if (text_same_word(value, "null")) return take_out(list, key, err) || blame(place, err);
 
     const YamlNode plain = {.kind = YAML_TEXT, .text = value};
     const bool is_nested = value[0] == '[' || value[0] == '{';
-    const YamlNode *node =
-        is_nested ? yaml_parse(&config->arena, setting.place, value, err) : &plain;
-    if (!node) return false;
-    return (read_values(&config->arena, node, &setting, err) &&
-            config_put(config, stage, &setting, err)) ||
-           blame(setting.place, err);
+    const YamlNode *node = is_nested ? yaml_parse(&config->arena, place, value, err) : &plain;
+    Setting setting = {.name = key, .place = place, .folder = ""};
+    return node && ((read_values(&config->arena, node, &setting, err) &&
+                     put(config, list, &setting, err)) ||
+                    blame(place, err));
 }

@@ -23,7 +23,8 @@ bool config_load(Config *config, const char *path, Error *err);
 bool config_parse(Config *config, const char *path, const char *text, Error *err);
 void config_free(Config *config);
 
-/* Applies "STAGE.KEY=VALUE", or "KEY=VALUE" at the top level. VALUE may be a [list] or a {map}. */
+/* Applies "STAGE.KEY=VALUE", or "KEY=VALUE" at the top level. VALUE may be a [list] or a {map},
+ * and null takes the key out. */
 bool config_override(Config *config, const char *assignment, Error *err);
 
 /* Sets a key of a stage, adding the stage if it is new; a NULL stage is the top level. */

@@ -59,6 +59,8 @@ static const struct {
      "c.yaml:4: stage 'r': calibration: cannot read"},
     {HEAD "publish: [camera.lefft]", "c.yaml:4: publish: 'camera' has no output 'lefft'"},
     {HEAD "publish: [camera, camera.left]", "the same output"},
+    {HEAD "publish: camera, camera.right",
+     "c.yaml:4: publish: a list needs brackets, as in [camera,"},
     {HEAD "publsh: [camera]", "c.yaml:4: unknown key 'publsh'; did you mean 'publish'?"},
     {HEAD "backend: gpu", "c.yaml:4: backend cannot be 'gpu': it takes auto, cuda, cpu"},
     {HEAD "f: {type: orb}", "c.yaml:4: unknown key 'f'"},
@@ -155,6 +157,12 @@ static void set_overrides_the_file(void **state)
     const Process set = process_run(SACCADE, "check", path, "--set", "camera.size=32x20", "--set",
                                     "publish=[camera.right]", "--set=name=u");
     assert_contains(set.output, "right: grey8, 32x20, published as u/camera.right");
+    const Process spaced = process_run(SACCADE, "check", path, "--set", "camera.size = 32x20");
+    assert_contains(spaced.output, "grey8, 32x20");
+    const Process unset = process_run(SACCADE, "check", path, "--set", "camera.size=null");
+    assert_contains(unset.output, "grey8, 640x360");
+    const Process absent = process_run(SACCADE, "check", path, "--set", "camera.fsp=null");
+    assert_contains(absent.errors, "--set camera.fsp: there is no key 'fsp'");
     const Process wrong = process_run(SACCADE, "check", path, "--set", "camera.sise=1x1");
     assert_status(&wrong, 2);
     assert_contains(wrong.errors, "--set camera.sise: stage 'camera': unknown key 'sise'");
