@@ -3,8 +3,6 @@
 
 #include "pipeline/config/config.h"
 
-#include <stdatomic.h>
-
 typedef struct Arguments {
     void *flags;       /* zeroed memory of flags_size bytes, into which the flags were parsed */
     TextList operands; /* the words that are no flags */
@@ -26,8 +24,3 @@ typedef struct Command {
     const char *left_out[4];    /* of those keys, the ones that make no sense here */
     bool (*run)(const Arguments *arguments, Error *err);
 } Command;
-
-/* Makes SIGINT and SIGTERM set `interrupted` and interrupt a waiting call, for a command that stops
- * cleanly. Another, a second later, ends the program at once. */
-bool catch_interrupts(Error *err);
-extern atomic_bool interrupted;

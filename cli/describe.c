@@ -1,9 +1,7 @@
 #include "cli/describe.h"
 
 #include "base/image.h"
-#include "client/rendezvous.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -19,7 +17,7 @@ static const struct {
     [SACCADE_DROP_STOPPED] = {"stopped", "at the stop"},
 };
 
-const char *state_name(uint32_t state)
+static const char *state_name(uint32_t state)
 {
     static const char *const names[] = {
         [SACCADE_STARTING] = "starting", [SACCADE_RUNNING] = "running", [SACCADE_LOST] = "lost",
@@ -28,10 +26,8 @@ const char *state_name(uint32_t state)
     return state < COUNT_OF(names) ? names[state] : "unknown";
 }
 
-void print_figures(const SaccadeStage *stage)
+static void print_drops(const SaccadeStage *stage)
 {
-    printf(" %9" PRIu64 " %8.1f %8.2f %11.2f %11.2f ", stage->frames, stage->rate_hz,
-           stage->device_ms, stage->age_p50_ms, stage->age_p99_ms);
     const char *separator = "";
     for (int cause = 0; cause < SACCADE_DROP_CAUSES; cause++) {
         if (!stage->drops[cause]) continue;
@@ -39,6 +35,22 @@ void print_figures(const SaccadeStage *stage)
         separator = ",";
     }
     puts(*separator ? "" : " 0");
+}
+
+void print_stages(const SaccadeStage *stages, int count, bool running)
+{
+    int width = (int)strlen("stage");
+    for (int i = 0; i < count; i++)
+        if ((int)strlen(stages[i].name) > width) width = (int)strlen(stages[i].name);
+    printf("%-*s%s    frames  rate Hz  work ms  age p50 ms  age p99 ms  dropped\n", width, "stage",
+           running ? " state    readers" : "");
+    for (const SaccadeStage *stage = stages; stage < stages + count; stage++) {
+        printf("%-*s", width, stage->name);
+        if (running) printf(" %-8s %7u", state_name(stage->state), stage->readers);
+        printf(" %9" PRIu64 " %8.1f %8.2f %11.2f %11.2f ", stage->frames, stage->rate_hz,
+               stage->device_ms, stage->age_p50_ms, stage->age_p99_ms);
+        print_drops(stage);
+    }
 }
 
 json_t *number_or_null(double value) { return isfinite(value) ? json_real(value) : json_null(); }
@@ -151,30 +163,4 @@ bool print_json_line(json_t *object, Error *err)
                          error_errno(err, "cannot write the output");
     json_decref(object);
     return printed;
-}
-
-bool open_address(SaccadeReader **reader, const char *address, unsigned flags, Error *err)
-{
-    enum { LISTING_PATIENCE_MS = 1000 };
-    const int result = saccade_open(reader, address, flags);
-    if (result == 0) return true;
-    reader_error(result, err);
-    SaccadeTopic topics[SACCADE_MAX_TOPICS];
-    const int count = saccade_list_topics(address, topics, COUNT_OF(topics), LISTING_PATIENCE_MS);
-    for (int i = 0; i < count; i++)
-        error_suffix(err, "%s %s", i ? "," : "; its topics are", topics[i].name);
-    return false;
-}
-
-bool check_pipeline_name(const char *text, Error *err)
-{
-    const int result = saccade_pipeline_name(&(SaccadeName){0}, text, strlen(text));
-    return result == 0 || reader_error(result, err);
-}
-
-bool reader_error(int result, Error *err)
-{
-    const bool mistyped = result == -EINVAL || result == -ENOENT || result == -ENAMETOOLONG;
-    return error_raised(
-        error_format(err, mistyped ? ERROR_INPUT : ERROR_RUNTIME, "%s", saccade_error()));
 }

@@ -1,27 +1,26 @@
 #include "base/clock.h"
-#include "base/log.h"
 #include "cli/command.h"
 #include "cli/describe.h"
+#include "cli/interrupt.h"
+#include "cli/reading.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <zlib.h>
 
 typedef struct Flags {
-    int count;
+    int frames;
     double timeout;
     bool checksum;
 } Flags;
 
 static const Key flags[] = {
-    KEY(Flags, count, KEY_INT, NULL, "Stop after this many frames", .min = 1, .max = INT_MAX),
+    KEY(Flags, frames, KEY_INT, NULL, "Stop after this many frames", .min = 1, .max = INT_MAX),
     KEY(Flags, timeout, KEY_REAL, NULL, "Fail if no frame comes for this long", .min = 0.001,
         .max = 1e6, .unit = "s"),
     KEY(Flags, checksum, KEY_BOOL, "false", "Add a CRC-32 of each result, for comparing runs"),
     {0},
 };
-
-enum { TICK_MS = 100, PATIENCE_MS = 1000 };
 
 /* Leaves out the unused end of a list, which holds whatever was there before. */
 static unsigned long checksum(const SaccadeMessage *message)
@@ -64,38 +63,17 @@ static bool print_frame(const SaccadeFrame *frame, const Flags *given, Error *er
     return true;
 }
 
-/* Succeeds with no frame at the end of the input, or when interrupted. */
-static bool next_frame(SaccadeReader *reader, const Flags *given, const SaccadeFrame **frame,
-                       Error *err)
-{
-    const int64_t start = clock_now_ns();
-    for (bool told = false; !interrupted;) {
-        const int result = saccade_read(reader, frame, TICK_MS);
-        if (result == 0 || result == -ENODATA) break;
-        const int64_t waited = clock_now_ns() - start;
-        if (!saccade_may_retry(result) ||
-            (given->timeout > 0 && (double)waited > given->timeout * NS_PER_S))
-            return reader_error(result, err);
-        if (result == -EINTR ||
-            (result == -ETIMEDOUT && (told || waited < PATIENCE_MS * NS_PER_MS)))
-            continue;
-        log_note("%s; waiting", saccade_error());
-        told = true;
-    }
-    return true;
-}
-
 static bool echo(const Arguments *arguments, Error *err)
 {
     const Flags *given = arguments->flags;
     SaccadeReader *reader = NULL;
     bool going =
         open_address(&reader, arguments->operands.items[0], 0, err) && catch_interrupts(err);
-    for (int64_t printed = 0; going && (!given->count || printed < given->count); printed++) {
+    for (int64_t printed = 0; going && (!given->frames || printed < given->frames); printed++) {
         const SaccadeFrame *frame = NULL;
-        going = next_frame(reader, given, &frame, err);
-        if (!frame) break;
-        going = print_frame(frame, given, err);
+        const int result = await_frame(reader, &frame, (Patience){.seconds = given->timeout});
+        if (result == -ENODATA || result == -EINTR) break;
+        going = result == 0 ? print_frame(frame, given, err) : reader_error(result, err);
         saccade_release(frame);
     }
     saccade_close(reader);

@@ -16,16 +16,28 @@ bool has_extension(const char *path, const char *extension)
     return dot && strcasecmp(dot, extension) == 0;
 }
 
+/* Standard output, a pipe or a device, whose name tells nothing of what it takes. */
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return names_standard_output(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
 bool output_names_image(const char *path, bool may_be_pfm, Error *err)
 {
-    return !path || has_extension(path, ".png") || (may_be_pfm && has_extension(path, ".pfm")) ||
+    return !path || is_stream(path) || has_extension(path, ".png") ||
+           (may_be_pfm && has_extension(path, ".pfm")) ||
            error_input(err, "%s must end in .png%s", path, may_be_pfm ? " or .pfm" : "");
 }
 
 bool output_names_table(const char *path, Error *err)
 {
-    return !(has_extension(path, ".png") || has_extension(path, ".jpg")) ||
-           error_input(err, "%s would hold a table of text: for a picture, use --picture", path);
+    static const char *const pictures[] = {".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".pfm"};
+    for (int i = 0; i < COUNT_OF(pictures); i++)
+        if (has_extension(path, pictures[i]))
+            return error_input(err, "%s would hold a table of text: for a picture, use --picture",
+                               path);
+    return true;
 }
 
 /* A file is written beside its place and then renamed, so it is the folder that must allow it. */
@@ -49,11 +61,9 @@ bool output_resolve(const char *path, char full[PATH_MAX], Error *err)
         return true;
     }
     struct stat status;
-    const bool exists = stat(path, &status) == 0;
-    if ((exists && S_ISDIR(status.st_mode)) || path[strlen(path) - 1] == '/')
+    if ((stat(path, &status) == 0 && S_ISDIR(status.st_mode)) || path[strlen(path) - 1] == '/')
         return error_input(err, "%s is a folder: name a file in it", path);
-    const bool is_pipe_or_device = exists && !S_ISREG(status.st_mode);
-    if (is_pipe_or_device) snprintf(full, PATH_MAX, "%s", path);
-    return (is_pipe_or_device ? access(path, W_OK) == 0 : resolve_file(path, full)) ||
+    snprintf(full, PATH_MAX, "%s", path);
+    return (is_stream(path) ? access(path, W_OK) == 0 : resolve_file(path, full)) ||
            error_input_errno(err, "cannot create %s", path);
 }

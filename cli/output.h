@@ -6,7 +6,7 @@
 #include <limits.h>
 
 bool has_extension(const char *path, const char *extension);
-/* Accepts NULL. */
+/* Accepts NULL. Standard output, a pipe or a device gets a PNG. */
 bool output_names_image(const char *path, bool may_be_pfm, Error *err);
 /* Refuses a picture's name. */
 bool output_names_table(const char *path, Error *err);

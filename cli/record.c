@@ -1,11 +1,13 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/command.h"
-#include "cli/describe.h"
+#include "cli/interrupt.h"
+#include "cli/reading.h"
 #include "cli/record/backlog.h"
 #include "cli/record/choice.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct Flags {
@@ -30,7 +32,7 @@ static const Key flags[] = {
     {0},
 };
 
-enum { TICK_MS = 100, PATIENCE_MS = 1000, PROGRESS_S = 10 };
+enum { PROGRESS_S = 10 };
 
 typedef struct Session {
     const Flags *given;
@@ -39,30 +41,31 @@ typedef struct Session {
     Backlog *backlog;
     SaccadeStamp first;
     uint64_t last_frame, taken, dropped;
+    double seconds; /* from the first frame to the last, by the camera's clock */
     int64_t progress_due_ns;
 } Session;
 
-/* Succeeds with no frame when interrupted, and when the input or the pipeline ends: after a
- * restart the cameras and their calibration could be others. */
+/* Succeeds with no frame when it is time to stop. That includes the pipeline's end: after a restart
+ * the cameras and their calibration could be others. */
 static bool next_frame(const Session *session, const SaccadeFrame **frame, Error *err)
 {
-    *frame = NULL;
-    for (int waited_ms = 0; !interrupted; waited_ms += waited_ms <= PATIENCE_MS ? TICK_MS : 0) {
-        const int result = saccade_read(session->reader, frame, TICK_MS);
-        if (result == 0 || result == -ENODATA || (result == -ECONNRESET && session->taken)) break;
-        if (!saccade_may_retry(result)) return reader_error(result, err);
-        if (result == -ENOLINK || waited_ms == PATIENCE_MS)
-            log_note("%s; waiting", saccade_error());
-    }
-    return true;
+    enum { GRACE_S = 1 };
+    const Flags *given = session->given;
+    Patience patience = {.one_run_only = session->taken > 0};
+    /* The time must run out even if the camera is lost, and so gives no later frame. */
+    if (session->taken && given->seconds > 0 && !given->every_frame)
+        patience.seconds = given->seconds - session->seconds + GRACE_S;
+    const int result = await_frame(session->reader, frame, patience);
+    if (result == -ECONNRESET || result == -ETIMEDOUT) log_note("%s; stopping", saccade_error());
+    return result == 0 || result == -ENODATA || saccade_may_retry(result) ||
+           reader_error(result, err);
 }
 
 static bool open_reader(Session *session, const char *address, Error *err)
 {
     saccade_close(session->reader);
-    const int result =
-        saccade_open(&session->reader, address, session->given->every_frame ? 0 : SACCADE_NEWEST);
-    return result == 0 || reader_error(result, err);
+    return open_address(&session->reader, address, session->given->every_frame ? 0 : SACCADE_NEWEST,
+                        err);
 }
 
 static bool no_frames(Error *err) { return error_runtime(err, "stopped before any frame came"); }
@@ -114,8 +117,9 @@ static bool take_frame(Session *session, const SaccadeFrame *frame)
 {
     const Flags *given = session->given;
     const SaccadeStamp *stamp = &frame->messages[0].stamp;
-    const double seconds = (double)(stamp->source_ns - session->first.source_ns) / NS_PER_S;
-    if ((given->seconds > 0 && seconds >= given->seconds) || !backlog_add(session->backlog, frame))
+    session->seconds = (double)(stamp->source_ns - session->first.source_ns) / NS_PER_S;
+    if ((given->seconds > 0 && session->seconds >= given->seconds) ||
+        !backlog_add(session->backlog, frame))
         return false;
     if (session->taken++) session->dropped += frame->skipped;
     session->last_frame = stamp->frame;
@@ -155,15 +159,17 @@ static void report(const Session *session)
 static bool record(const Arguments *arguments, Error *err)
 {
     Session session = {.given = arguments->flags};
-    if (!catch_interrupts(err) || !recording_claim(&session.recording, session.given->output, err))
+    if (!catch_interrupts(err) || !ignore_broken_pipes(err) ||
+        !recording_claim(&session.recording, session.given->output, err))
         return false;
     const char *address =
         find_address(&session, arguments->operands.items[0], arguments->arena, err);
     bool sound = address && open_reader(&session, address, err) && take_frames(&session, err);
     saccade_close(session.reader);
     if (session.backlog && !backlog_finish(session.backlog, err)) sound = false;
+    Error later; /* the first failure is the one to tell */
+    sound &= recording_close(&session.recording, sound ? err : &later);
     if (session.recording.frames) report(&session);
-    recording_close(&session.recording);
     return sound;
 }
 

@@ -1,14 +1,15 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/describe.h"
+#include "cli/interrupt.h"
 #include "cli/load.h"
-#include "cli/service.h"
 #include "pipeline/stages/push.h"
 
 #include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 typedef struct Flags {
@@ -25,17 +26,16 @@ static const Key flags[] = {
 
 static void print_summary(const Pipeline *pipeline)
 {
-    int width = (int)sizeof "stage";
-    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
-        const int length = snprintf(NULL, 0, "%s", pipeline_stage(pipeline, i)->setup.name);
-        if (length > width) width = length;
-    }
-    printf("%-*s" FIGURES_HEADING, width, "stage");
-    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
-        const SaccadeStage stage = pipeline_stage_status(pipeline, i, 0);
-        printf("%-*s", width, stage.name);
-        print_figures(&stage);
-    }
+    SaccadeStage stages[MAX_STAGES];
+    const int count = pipeline_stage_count(pipeline);
+    for (int i = 0; i < count; i++) stages[i] = pipeline_stage_status(pipeline, i, 0);
+    print_stages(stages, count, false);
+}
+
+static void notify_systemd(const char *message)
+{
+    const int result = sd_notify(0, message); /* which does nothing outside a service */
+    if (result < 0) log_note("cannot notify systemd: %s", strerror(-result));
 }
 
 /* For a replay: on a terminal one line that is rewritten, and in a log a line now and then. */
@@ -59,15 +59,15 @@ static void wait_for_the_end(Pipeline *pipeline, const Flags *given)
     enum { POLL_MS = 100 }; /* a signal may be delivered to another thread than this one */
     const int64_t start_ns = clock_now_ns();
     int seconds = 0;
-    service_notify("READY=1");
+    notify_systemd("READY=1");
     while (!pipeline_wait(pipeline, POLL_MS)) {
         if (interrupted) pipeline_stop(pipeline);
         if ((clock_now_ns() - start_ns) / NS_PER_S == seconds) continue;
         seconds = (int)((clock_now_ns() - start_ns) / NS_PER_S);
-        service_notify("WATCHDOG=1");
+        notify_systemd("WATCHDOG=1");
         show_progress(pipeline, given, seconds);
     }
-    service_notify("STOPPING=1");
+    notify_systemd("STOPPING=1");
     if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
 }
 
@@ -85,8 +85,7 @@ static bool can_feed_itself(const Pipeline *pipeline, Error *err)
 
 static bool run_pipeline(Pipeline *pipeline, const char *path, const Flags *given, Error *err)
 {
-    /* Whoever reads our log may go away; the pipeline must not go with them. */
-    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR) return error_errno(err, "cannot ignore SIGPIPE");
+    if (!ignore_broken_pipes(err)) return false;
     const Plan *plan = load_pipeline(pipeline, path, &given->config, err);
     if (!plan || !catch_interrupts(err) ||
         !pipeline_open(pipeline, &(PipelineOptions){.frames = (uint64_t)given->frames}, err) ||

@@ -1,12 +1,10 @@
 /* A picture of one frame of a running pipeline: a panel for each image, with lists drawn on top. */
 #include "cli/command.h"
-#include "cli/describe.h"
+#include "cli/interrupt.h"
 #include "cli/output.h"
 #include "cli/picture.h"
+#include "cli/reading.h"
 #include "drivers/image_file.h"
-#include "drivers/whole_file.h"
-
-#include <errno.h>
 
 typedef struct Flags {
     const char *output;
@@ -36,17 +34,24 @@ static Image panel_of(const SaccadeMessage *message)
                    (int)image.height, format};
 }
 
-static void draw_list(const Image *panel, const SaccadeMessage *message)
+static bool draw_list(const Image *panel, const SaccadeMessage *message, Error *err)
 {
     const SaccadeLayout *layout = message->layout;
+    if (!layout->capacity || layout->format == SACCADE_STATUS)
+        return error_input(err, "%s holds %s, which cannot be drawn", message->topic,
+                           format_name(layout->format));
+    if ((int)layout->camera.width != panel->width || (int)layout->camera.height != panel->height)
+        return error_input(err, "name '%s' after the %ux%u image to draw it on", message->topic,
+                           layout->camera.width, layout->camera.height);
     if (layout->format == SACCADE_MATCHES) {
         const Matches matches = matches_view((void *)message->data, (int)layout->capacity);
         picture_draw_matches(panel, &matches, 0);
-    } else if (saccade_features(message).keypoints) {
+    } else {
         const Features features =
             features_view((void *)message->data, layout->format, (int)layout->capacity);
         picture_draw_features(panel, &features);
     }
+    return true;
 }
 
 static bool draw(const SaccadeFrame *frame, Arena *arena, Image *canvas, Error *err)
@@ -69,10 +74,8 @@ static bool draw(const SaccadeFrame *frame, Arena *arena, Image *canvas, Error *
             panel = picture_part(canvas, x, image.width, image.height);
             (is_depth(image.format) ? picture_draw_depth : picture_draw_image)(&panel, &image);
             x += image.width;
-        } else if (panel.data) {
-            draw_list(&panel, message);
-        } else {
-            return error_input(err, "name '%s' after the image to draw it on", message->topic);
+        } else if (!draw_list(&panel, message, err)) {
+            return false;
         }
     }
     return true;
@@ -84,19 +87,19 @@ static bool snapshot(const Arguments *arguments, Error *err)
     char full[PATH_MAX];
     SaccadeReader *reader = NULL;
     if (!output_resolve(given->output, full, err) ||
-        (!names_standard_output(given->output) && !output_names_image(given->output, false, err)) ||
+        !output_names_image(given->output, false, err) ||
         !open_address(&reader, arguments->operands.items[0], SACCADE_NEWEST, err))
         return false;
     const SaccadeFrame *frame = NULL;
-    int result = -EINTR;
-    while (saccade_may_retry(result) && result != -ETIMEDOUT)
-        result = saccade_read(reader, &frame, (int)(given->timeout * 1000));
+    const int result = await_frame(reader, &frame, (Patience){.seconds = given->timeout});
     Image canvas;
-    const bool done = result == 0 ? draw(frame, arguments->arena, &canvas, err) &&
-                                        image_file_write_png(&canvas, given->output, err)
-                                  : reader_error(result, err);
+    const bool done = result == 0
+                          ? draw(frame, arguments->arena, &canvas, err) && catch_interrupts(err) &&
+                                image_file_write_png(&canvas, given->output, err)
+                          : reader_error(result, err);
     saccade_release(frame);
     saccade_close(reader);
+    obey_interrupt();
     return done;
 }
 

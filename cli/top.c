@@ -1,12 +1,13 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/describe.h"
+#include "cli/interrupt.h"
+#include "cli/reading.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct Flags {
@@ -72,19 +73,6 @@ static bool gather(Report *report, TextList named, Error *err)
     return true;
 }
 
-static void print_stages(SaccadeStageList status)
-{
-    const SaccadeStage *end = status.stages + status.count;
-    int width = (int)strlen("stage");
-    for (const SaccadeStage *stage = status.stages; stage < end; stage++)
-        if ((int)strlen(stage->name) > width) width = (int)strlen(stage->name);
-    printf("%-*s state    readers" FIGURES_HEADING, width, "stage");
-    for (const SaccadeStage *stage = status.stages; stage < end; stage++) {
-        printf("%-*s %-8s %7u", width, stage->name, state_name(stage->state), stage->readers);
-        print_figures(stage);
-    }
-}
-
 static void print_table(const Report *report)
 {
     if (report->count == 0) puts("No pipeline is running.");
@@ -99,7 +87,7 @@ static void print_table(const Report *report)
         printf("%s on %s, up %" PRId64 ":%02d:%02d, %u reader(s)\n", entry->name,
                status.header->device, seconds / 3600, (int)(seconds / 60 % 60), (int)(seconds % 60),
                status.header->readers);
-        print_stages(status);
+        print_stages(status.stages, (int)status.count, true);
     }
 }
 

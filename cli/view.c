@@ -3,7 +3,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/describe.h"
+#include "cli/interrupt.h"
+#include "cli/reading.h"
 #include "cli/view/listener.h"
 #include "cli/view/scene.h"
 

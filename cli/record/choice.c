@@ -1,6 +1,6 @@
 #include "cli/record/choice.h"
 
-#include "cli/describe.h"
+#include "cli/reading.h"
 
 #include <stdio.h>
 #include <string.h>

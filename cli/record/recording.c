@@ -36,8 +36,10 @@ static Path path_of_image(const Recording *recording, int eye, int64_t time_ns)
 bool recording_claim(Recording *recording, const char *folder, Error *err)
 {
     *recording = (Recording){.folder = folder, .lists = {-1, -1}};
-    if (!folder[0] || strlen(folder) > PATH_MAX - 2 * NAME_BYTES)
-        return error_input(err, "the folder's name is empty or too long");
+    if (names_standard_output(folder))
+        return error_input(err, "a recording is a folder, and cannot go to standard output");
+    if (strlen(folder) > PATH_MAX - 2 * NAME_BYTES)
+        return error_input(err, "the folder's name is too long");
     recording->made_folder = mkdir(folder, 0777) == 0;
     if (!recording->made_folder && errno != EEXIST)
         return error_input_errno(err, "cannot create %s", folder);
@@ -171,14 +173,17 @@ static void remove_empty(const Recording *recording)
     if (recording->made_folder) rmdir(recording->folder);
 }
 
-void recording_close(Recording *recording)
+bool recording_close(Recording *recording, Error *err)
 {
     const double seconds = (double)(recording->last_ns - recording->first_ns) / NS_PER_S;
-    for (int eye = 0; eye < recording->eyes; eye++) {
+    Error ignored; /* on a full disk the file stays as it was, without the rate */
+    for (int eye = 0; eye < recording->eyes && recording->frames > 1; eye++)
+        write_sensor(recording, eye, (double)(recording->frames - 1) / seconds, &ignored);
+    /* A robot is often switched off next. This also reports writes that failed on their way. */
+    const bool stored = recording->frames == 0 || syncfs(recording->lists[0]) == 0 ||
+                        error_errno(err, "cannot write %s to its disk", recording->folder);
+    for (int eye = 0; eye < recording->eyes; eye++)
         if (recording->lists[eye] >= 0) close(recording->lists[eye]);
-        Error ignored; /* on a full disk the file stays as it was, without the rate */
-        if (recording->frames > 1)
-            write_sensor(recording, eye, (double)(recording->frames - 1) / seconds, &ignored);
-    }
     if (recording->frames == 0) remove_empty(recording);
+    return stored;
 }

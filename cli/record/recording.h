@@ -33,5 +33,5 @@ bool recording_list_frame(Recording *recording, int64_t time_ns, Error *err);
 /* For a frame that will not be listed. */
 void recording_remove_images(const Recording *recording, int64_t time_ns);
 
-/* A recording without frames leaves nothing behind. */
-void recording_close(Recording *recording);
+/* Waits until the disk has it all. A recording without frames leaves nothing behind. */
+bool recording_close(Recording *recording, Error *err);

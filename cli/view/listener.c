@@ -27,10 +27,12 @@ static bool local_place(int socket, Place *place)
 
 static void format_url(char url[URL_BYTES], Place place)
 {
-    if (strcmp(place.address, "0.0.0.0") == 0 || strcmp(place.address, "::") == 0)
-        gethostname(place.address, sizeof place.address - 1);
-    snprintf(url, URL_BYTES, strchr(place.address, ':') ? "http://[%s]:%s/" : "http://%s:%s/",
-             place.address, place.port);
+    char machine[HOST_NAME_MAX + 1];
+    const bool is_any = strcmp(place.address, "0.0.0.0") == 0 || strcmp(place.address, "::") == 0;
+    const char *host =
+        is_any && gethostname(machine, sizeof machine) == 0 ? machine : place.address;
+    snprintf(url, URL_BYTES, strchr(host, ':') ? "http://[%s]:%s/" : "http://%s:%s/", host,
+             place.port);
 }
 
 int listener_open(const char *address, int port, char url[URL_BYTES], Error *err)
@@ -102,7 +104,10 @@ bool listener_is_addressed(int connection, const char *host, TextList allowed)
                                 local.address + (is_mapped ? strlen(mapped) : 0)};
     for (int i = 0; i < COUNT_OF(ours); i++)
         if (strcasecmp(name, ours[i]) == 0) return true;
-    for (int i = 0; i < allowed.count; i++)
-        if (strcasecmp(name, allowed.items[i]) == 0) return true;
+    for (int i = 0; i < allowed.count; i++) {
+        char bare[sizeof name]; /* it may have been copied from a browser, port and all */
+        const bool is_host = host_name(bare, sizeof bare, allowed.items[i]);
+        if (strcasecmp(name, is_host ? bare : allowed.items[i]) == 0) return true;
+    }
     return is_this_machine(name);
 }

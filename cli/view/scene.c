@@ -4,6 +4,7 @@
 #include "base/image.h"
 #include "cli/describe.h"
 #include "cli/picture.h"
+#include "cli/reading.h"
 #include "cli/view/render.h"
 
 #include <string.h>
@@ -83,6 +84,14 @@ static int backdrop_of(const SaccadeFrame *frame, const SaccadeMessage *list)
     return -1;
 }
 
+/* If memory runs out the array becomes NULL, which json_pack passes on. */
+static void append(json_t **array, json_t *item)
+{
+    if (json_array_append_new(*array, item) == 0) return;
+    json_decref(*array);
+    *array = NULL;
+}
+
 static json_t *about_messages(const Feed *feed)
 {
     json_t *messages = json_array();
@@ -90,13 +99,12 @@ static json_t *about_messages(const Feed *feed)
         const SaccadeMessage *message = &feed->frame->messages[i];
         const SaccadeCamera *camera = &message->layout->camera;
         const SaccadeMatches *matches = saccade_matches(message).header;
-        json_array_append_new(
-            messages,
-            json_pack("{ss ss si si sb sf si so?}", "topic", message->topic, "format",
-                      format_name(message->layout->format), "width", (int)camera->width, "height",
-                      (int)camera->height, "rectified", camera->rectified != 0, "scale",
-                      feed->scales[i], "backdrop", backdrop_of(feed->frame, message), "offset",
-                      matches ? number_or_null(matches->vertical_offset) : NULL));
+        append(&messages,
+               json_pack("{ss ss si si sb sf si so?}", "topic", message->topic, "format",
+                         format_name(message->layout->format), "width", (int)camera->width,
+                         "height", (int)camera->height, "rectified", camera->rectified != 0,
+                         "scale", feed->scales[i], "backdrop", backdrop_of(feed->frame, message),
+                         "offset", matches ? number_or_null(matches->vertical_offset) : NULL));
     }
     return messages;
 }
@@ -114,14 +122,17 @@ static json_t *about_pipeline(const Scene *scene, const Catalogue *catalogue)
 {
     json_t *cameras = json_array(), *ramp = json_array(), *status = NULL;
     for (int i = 0; i < catalogue->camera_count; i++)
-        json_array_append_new(cameras, json_string(catalogue->topics[catalogue->cameras[i]].name));
+        append(&cameras, json_string(catalogue->topics[catalogue->cameras[i]].name));
     for (int i = 0; i < RAMP_STOPS; i++) {
         const Color color = picture_ramp((float)i / (RAMP_STOPS - 1));
-        json_array_append_new(ramp, json_sprintf("#%02x%02x%02x", color.r, color.g, color.b));
+        append(&ramp, json_sprintf("#%02x%02x%02x", color.r, color.g, color.b));
     }
     if (scene->status.frame && catalogue->count >= 0) {
         status = json_object();
-        describe_status(status, saccade_stages(scene->status.frame->messages));
+        if (!describe_status(status, saccade_stages(scene->status.frame->messages))) {
+            json_decref(status);
+            status = NULL;
+        }
     }
     return json_pack("{ss sb so so so?}", "pipeline", scene->pipeline, "answers",
                      catalogue->count >= 0, "cameras", cameras, "ramp", ramp, "status", status);

@@ -200,7 +200,7 @@ static void a_frozen_recorder_holds_nobody_up_and_owns_up_to_its_drops(void **st
     Process record = process_start(SACCADE, "record", "rig", "-o", test_scratch_path("frozen"));
     wait_for_images("frozen", 2);
     assert_int_equal(kill(record.pid, SIGSTOP), 0);
-    const Process other = process_run(SACCADE, "echo", "rig/camera", "--count", "30");
+    const Process other = process_run(SACCADE, "echo", "rig/camera", "--frames", "30");
     assert_status(&other, 0);
     const size_t before = count_images("frozen");
     assert_int_equal(kill(record.pid, SIGCONT), 0);
@@ -211,6 +211,31 @@ static void a_frozen_recorder_holds_nobody_up_and_owns_up_to_its_drops(void **st
     assert_true(number_before(record.output, " dropped by the recorder") >= 25);
     assert_int_equal(number_before(record.output, " frames"),
                      count_whole_frames(test_scratch_path("frozen")));
+}
+
+static void a_lost_terminal_ends_a_recording_cleanly(void **state)
+{
+    const char *folder = test_scratch_path("hangup");
+    Process camera = start_camera();
+    assert_true(signal(SIGHUP, SIG_DFL) != SIG_ERR); /* in case the tests run under nohup */
+    Process record = process_start(SACCADE, "record", "rig", "-o", folder);
+    wait_for_images("hangup", 2);
+    stop(&record, SIGHUP, 0);
+    assert_int_equal(number_before(record.output, " frames"), count_whole_frames(folder));
+    stop(&camera, SIGINT, 0);
+}
+
+static void a_timed_recording_ends_though_frames_stop_coming(void **state)
+{
+    Process camera = process_start(
+        SACCADE, "run", config_of("type: synthetic, size: 64x48, fps: 10", "publish: camera\n"));
+    Process record =
+        process_start(SACCADE, "record", "rig", "-o", test_scratch_path("timed"), "--seconds", "1");
+    process_wait_for_text(&record, "as cam0");
+    assert_int_equal(kill(camera.pid, SIGSTOP), 0);
+    process_wait(&record);
+    assert_status(&record, 0);
+    stop(&camera, SIGKILL, 128 + SIGKILL);
 }
 
 static void a_killed_recorder_leaves_a_whole_recording(void **state)
@@ -254,6 +279,8 @@ int main(void)
         cmocka_unit_test(a_later_pair_is_preferred_to_half_of_the_camera),
         cmocka_unit_test(what_cannot_be_recorded_leaves_nothing),
         cmocka_unit_test(a_frozen_recorder_holds_nobody_up_and_owns_up_to_its_drops),
+        cmocka_unit_test(a_lost_terminal_ends_a_recording_cleanly),
+        cmocka_unit_test(a_timed_recording_ends_though_frames_stop_coming),
         cmocka_unit_test(a_killed_recorder_leaves_a_whole_recording),
         cmocka_unit_test(a_full_disk_leaves_a_whole_recording),
     };

@@ -148,7 +148,7 @@ static void a_signal_stops_it_cleanly_with_a_summary(void **state)
     for (int i = 0; i < COUNT_OF(signals); i++) {
         Process run =
             process_start(SACCADE, "run", "config/demo.yaml", "--set", "camera.size=160x90");
-        const Process echo = process_run(SACCADE, "echo", "demo/stereo.depth", "--count", "2");
+        const Process echo = process_run(SACCADE, "echo", "demo/stereo.depth", "--frames", "2");
         assert_contains(echo.output, "\"capture_ns\"");
         const Process twin = process_run(SACCADE, "run", "config/demo.yaml");
         assert_contains(twin.errors, "demo");

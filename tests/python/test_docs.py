@@ -79,10 +79,10 @@ def test_the_commands_that_end_succeed():
 def test_the_commands_that_read_a_pipeline_work_on_one(demo):
     """The demo stands in for the rig named front."""
     demo("--set", "name=front")
-    limits = {"top": "--count=1", "echo": "--count=1", "record": "--frames=2"}
+    limits = {"top": "--count=1", "echo": "--frames=1", "record": "--frames=2"}
     for _, words in COMMANDS:
         if words[0] in limits:
-            succeeds("echo", "front/tracks", "--count=1")
+            succeeds("echo", "front/tracks", "--frames=1")
             succeeds(*words, limits[words[0]])
         elif words[:2] == ["run", "config/replay.yaml"]:
             assert "tracks" in succeeds(*words)

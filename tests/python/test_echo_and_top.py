@@ -1,4 +1,4 @@
-"""`saccade echo` and `saccade top`, against a real pipeline."""
+"""`saccade echo`, `snapshot` and `top`, against a real pipeline."""
 
 import json
 import os
@@ -10,6 +10,7 @@ import zlib
 import numpy as np
 import pytest
 import saccade
+from PIL import Image
 from processes import CAMERA_ONLY, SACCADE, run, wait_for
 
 
@@ -31,7 +32,7 @@ def test_echo_sums_up_what_python_reads(demo, start):
 
 def test_echo_counts_and_explains(pipeline):
     pipeline(CAMERA_ONLY)
-    assert len(run(SACCADE, "echo", "BARE/Camera", "--count", "3").stdout.splitlines()) == 3
+    assert len(run(SACCADE, "echo", "BARE/Camera", "--frames", "3").stdout.splitlines()) == 3
     assert "camera.left, status" in run(SACCADE, "echo", "bare/depth", status=2).stderr
     assert "its topics are camera.left, status" in run(SACCADE, "echo", "bare", status=2).stderr
     assert "PIPELINE/TOPIC" in run(SACCADE, "echo", "/bare/camera", status=2).stderr
@@ -48,6 +49,25 @@ def test_echo_stops_cleanly(pipeline, start):
     echo.send_signal(signal.SIGINT)
     echo.communicate()
     assert echo.returncode == 0
+
+
+def test_snapshot_draws_all_that_is_named_or_says_why_not(pipeline, tmp_path):
+    pipeline("""
+name: rig
+stages:
+  camera: {type: synthetic, size: 160x120}
+  small:  {type: convert, input: camera.left, size: 80x60}
+  stereo: {type: stereo, input: camera, disparities: 16}
+  cloud:  {type: cloud, input: stereo}
+  orb:    {type: orb, input: camera.left}
+publish: [camera.left, small, cloud, orb]
+""")
+    out = tmp_path / "now.png"
+    for topics, words in [("small,orb", "after the 160x120 image"), ("small,cloud", "be drawn")]:
+        assert words in run(SACCADE, "snapshot", f"rig/{topics}", "-o", out, status=2).stderr
+    run(SACCADE, "snapshot", "rig/small,camera,orb", "-o", out)
+    coloured = np.ptp(np.array(Image.open(out)), axis=2) > 0
+    assert coloured.shape == (120, 240) and coloured[:, 80:].any() and not coloured[:, :80].any()
 
 
 def top(*words, status=0):

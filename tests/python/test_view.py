@@ -42,10 +42,11 @@ def test_over_ssh_it_says_how_to_reach_it(view, monkeypatch, capfd):
 
 
 def test_it_answers_only_to_its_own_names(view):
-    process, url = view("demo", "--allow-host", "robot.test")
+    process, url = view("demo", "--allow-host", "robot.test", "--allow-host", "rover.test:8080")
     assert url.startswith("http://127.0.0.1:")
     for host in (None, "LocalHost:9", "[::1]:80", "robot.test", f"{socket.gethostname()}.local"):
         assert status_of(url, "/", host=host) == 200
+    assert status_of(url, "/", host="rover.test:8080") == 200
     for host in ("other.test", "localhost.other.test", "127.0.0.1:80@other.test", "192.0.2.1", "["):
         assert status_of(url, "/frame", host=host) == 403
     assert status_of(url, "/", "POST") == 405
