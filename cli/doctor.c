@@ -9,6 +9,8 @@ static const Key flags[] = {CONFIG_FLAGS(Flags), {0}};
 static bool doctor(const Arguments *arguments, Error *err)
 {
     const Flags *given = arguments->flags;
+    if (!arguments->operands.count && (given->config.set.count || given->config.backend))
+        return error_input(err, "--set and --backend change a config: name one");
     Report report = {.out = stdout};
     examine_machine(&report);
     if (arguments->operands.count)

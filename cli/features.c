@@ -1,5 +1,4 @@
 #include "cli/extractor.h"
-#include "cli/output.h"
 #include "cli/picture.h"
 #include "drivers/image_file.h"
 #include "drivers/whole_file.h"

@@ -1,7 +1,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/extractor.h"
-#include "cli/output.h"
 #include "cli/picture.h"
 #include "drivers/image_file.h"
 #include "drivers/whole_file.h"

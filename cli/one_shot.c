@@ -1,5 +1,7 @@
 #include "cli/one_shot.h"
 
+#include "cli/interrupt.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +33,8 @@ static bool spares(const char *output, const TextList *inputs, Error *err)
 /* Before the work, so that a mistake costs no time and leaves no part of the results. */
 static bool outputs_are_usable(const Arguments *arguments, const OneShotFlags *flags, Error *err)
 {
-    const char *const paths[] = {flags->output, flags->picture, flags->depth, flags->confidence};
+    const char *const paths[] = {flags->output, flags->picture, flags->depth, flags->confidence,
+                                 flags->rectified};
     char full[COUNT_OF(paths)][PATH_MAX] = {0};
     for (int i = 0; i < COUNT_OF(paths); i++) {
         if (!paths[i]) continue;
@@ -56,6 +59,7 @@ bool one_shot(const Arguments *arguments, bool (*job)(OneShot *, Error *), Error
     shot.pipeline = pipeline_new(err);
     const bool done = shot.pipeline && job(&shot, err);
     pipeline_free(shot.pipeline);
+    obey_interrupt();
     return done;
 }
 
@@ -86,11 +90,11 @@ bool one_shot_pass_flags(OneShot *shot, const char *stage, const char *type, Err
     return true;
 }
 
-bool one_shot_has_flags(const OneShot *shot, const char *type)
+const Setting *one_shot_find_flag(const OneShot *shot, const char *type)
 {
     for (const Setting *flag = shot->arguments->stage_flags; flag; flag = flag->next)
-        if (type_has_key(type, flag->name)) return true;
-    return false;
+        if (type_has_key(type, flag->name)) return flag;
+    return NULL;
 }
 
 void one_shot_want(OneShot *shot, const char *port, Buffer *result)
@@ -125,7 +129,7 @@ bool one_shot_run(OneShot *shot, Error *err)
     Pipeline *pipeline = shot->pipeline;
     Config *config = pipeline_config(pipeline);
     if (!all_flags_were_passed(shot, err) || !config_put_text(config, NULL, "name", "once", err) ||
-        !config_put_text(config, NULL, "backend", shot->flags->backend, err) ||
+        !config_put_text(config, NULL, "backend", backend_names[shot->flags->backend], err) ||
         !config_put_text(config, NULL, "stall_timeout", "86400", err))
         return false;
     Plan *plan = pipeline_plan(pipeline, NULL, err);
@@ -140,7 +144,7 @@ bool one_shot_run(OneShot *shot, Error *err)
     for (int i = 0; i < shot->wanted_count; i++)
         if (!shot->results[i]->data)
             return error_runtime(err, "%s gave no result", shot->wanted[i]);
-    return true;
+    return catch_interrupts(err); /* so that no draft of a file is left behind */
 }
 
 bool one_shot_canvas(OneShot *shot, Image *canvas, int width, int height, Error *err)

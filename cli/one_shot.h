@@ -6,16 +6,17 @@
 #include "pipeline/pipeline.h"
 
 typedef struct OneShotFlags {
-    const char *output, *picture, *backend;
-    const char *depth, *confidence; /* the further outputs of `stereo` */
+    const char *output, *picture;
+    const char *depth, *confidence, *rectified; /* the further outputs of `stereo` */
+    Backend backend;
 } OneShotFlags;
 
 #define ONE_SHOT_FLAGS(settings, output_help)                                                      \
     KEY_AT(settings, output, shot.output, KEY_TEXT, NULL, output_help, .required = true),          \
         KEY_AT(settings, picture, shot.picture, KEY_TEXT, NULL,                                    \
                "Also draw the result into this PNG file"),                                         \
-        KEY_AT(settings, backend, shot.backend, KEY_TEXT, "auto",                                  \
-               "Where to compute: auto, cuda or cpu")
+        KEY_AT(settings, backend, shot.backend, KEY_CHOICE, "auto", "Where to compute",            \
+               .choices = backend_names)
 
 enum { MAX_WANTED = 6 };
 
@@ -37,8 +38,8 @@ __attribute__((sentinel)) bool one_shot_add(OneShot *shot, Error *err, const cha
                                             const char *type, ...);
 /* Gives a stage those of the command's stage flags that its type has. */
 bool one_shot_pass_flags(OneShot *shot, const char *stage, const char *type, Error *err);
-/* Whether any was given that the type has. */
-bool one_shot_has_flags(const OneShot *shot, const char *type);
+/* One of those that the type has, or NULL if none was given. */
+const Setting *one_shot_find_flag(const OneShot *shot, const char *type);
 
 /* Has one_shot_run fill `result` with the output of a port. It lives as long as the OneShot. */
 void one_shot_want(OneShot *shot, const char *port, Buffer *result);

@@ -84,7 +84,7 @@ void examine_jetson(Report *report, const char *root)
     else if (!*device_built_architectures())
         report_finding(report, VERDICT_PROBLEM, "Jetson",
                        "this build leaves the GPU idle: `sudo apt install nvidia-jetpack`, then "
-                       "remove the build folder and build again");
+                       "build again");
     else
         report_finding(report, VERDICT_OK, "Jetson", "Jetson Linux %ld", release);
     examine_power_mode(report, root);

@@ -4,9 +4,12 @@
 #include "support/pattern.h"
 #include "support/process.h"
 
+#include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { WIDTH = 320, HEIGHT = 200, SHIFT = 11 };
@@ -40,6 +43,7 @@ static void stereo_writes_the_shift_in_256ths(void **state)
                         picture("right.png", PATTERN_TEXTURE, formats[i], SHIFT), "-o", out,
                         "--disparities", "32", "--picture", drawn);
         assert_status(&run, 0);
+        assert_null(strstr(run.errors, "found a match"));
         ImageFile file = {0};
         assert_ok(image_file_read(&file, out, &err));
         assert_int_equal(file.image.bits, 16);
@@ -50,6 +54,42 @@ static void stereo_writes_the_shift_in_256ths(void **state)
         image_file_free(&file);
         assert_png_size(drawn, WIDTH, HEIGHT);
     }
+}
+
+static void swapped_eyes_get_a_hint(void **state)
+{
+    const Process run =
+        process_run(SACCADE, "stereo", picture("right.png", PATTERN_TEXTURE, SACCADE_GREY8, SHIFT),
+                    picture("left.png", PATTERN_TEXTURE, SACCADE_GREY8, 0), "-o", "/dev/null");
+    assert_status(&run, 0);
+    assert_contains(run.errors, "the left eye comes first");
+}
+
+static void the_rectified_eye_has_the_size_of_the_results(void **state)
+{
+    const char *image = picture("left.png", PATTERN_TEXTURE, SACCADE_GREY8, 0);
+    const char *out = test_scratch_path("disparity.png"), *eye = test_scratch_path("eye.png");
+    const Process run =
+        process_run(SACCADE, "stereo", image, image, "-o", out, "--rectified", eye, "--calibration",
+                    ".ci/every_stage_camchain.yaml", "--size", "200x100");
+    assert_status(&run, 0);
+    assert_png_size(out, 200, 100);
+    assert_png_size(eye, 200, 100);
+}
+
+/* The pipe, which nobody reads yet, holds the command between its two files. */
+static void a_signal_among_the_files_still_ends_a_script(void **state)
+{
+    const char *flat = picture("flat.png", PATTERN_FLAT, SACCADE_GREY8, 0);
+    const char *pipe = test_scratch_path("pipe");
+    assert_int_equal(mkfifo(pipe, 0600), 0);
+    Process run = process_start(SACCADE, "features", flat, "-o", "-", "--picture", pipe);
+    process_wait_for_text(&run, "x,y,");
+    assert_int_equal(kill(run.pid, SIGTERM), 0);
+    const int reader = open(pipe, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    process_wait(&run);
+    assert_status(&run, 128 + SIGTERM);
+    assert_int_equal(close(reader), 0);
 }
 
 static void a_disparity_that_png_cannot_hold_is_refused(void **state)
@@ -71,8 +111,9 @@ static void a_table_is_not_written_under_a_picture_name(void **state)
 {
     const char *image = picture("left.png", PATTERN_TEXTURE, SACCADE_GREY8, 0);
     const char *png = test_scratch_path("table.png");
-    const Process runs[] = {process_run(SACCADE, "features", image, "-o", png),
-                            process_run(SACCADE, "match", image, image, "-o", png)};
+    const Process runs[] = {
+        process_run(SACCADE, "features", image, "-o", png),
+        process_run(SACCADE, "match", image, image, "-o", test_scratch_path("table.JPEG"))};
     for (int i = 0; i < COUNT_OF(runs); i++) {
         assert_status(&runs[i], 2);
         assert_contains(runs[i].errors, "--picture");
@@ -160,6 +201,11 @@ static void bad_arguments_are_named_and_nothing_is_written(void **state)
          "cannot create none/p.png"},
         {{SACCADE, "stereo", a, a, "-o", out, "--depth", test_scratch_path("depth.png")},
          "add --calibration"},
+        {{SACCADE, "stereo", a, a, "-o", out, "--min-depth", "1"}, "--min-depth needs the pair's"},
+        {{SACCADE, "stereo", a, a, "-o", out, "--baseline", "1"}, "--baseline needs the pair's"},
+        {{SACCADE, "stereo", a, a, "-o", out, "--max-depth", "9"}, "add --depth"},
+        {{SACCADE, "doctor", "--backend", "cuda"}, "change a config"},
+        {{SACCADE, "record", "rig", "-o", "-"}, "cannot go to standard output"},
         {{SACCADE, "features", a, "-o", "."}, "is a folder"},
         {{SACCADE, "snapshot", "t/a", "-o", "none/p.png"}, "cannot create none/p.png"},
         {{SACCADE, "stereo", a, "none.png", "-o", out}, "cannot read none.png"},
@@ -183,6 +229,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stereo_writes_the_shift_in_256ths),
+        cmocka_unit_test(swapped_eyes_get_a_hint),
+        cmocka_unit_test(the_rectified_eye_has_the_size_of_the_results),
+        cmocka_unit_test(a_signal_among_the_files_still_ends_a_script),
         cmocka_unit_test(a_disparity_that_png_cannot_hold_is_refused),
         cmocka_unit_test(a_table_is_not_written_under_a_picture_name),
         cmocka_unit_test(features_and_matches_follow_the_shift),
