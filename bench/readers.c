@@ -1,19 +1,16 @@
 #include "bench/readers.h"
 
 #include "base/clock.h"
-#include "base/log.h"
+#include "bench/children.h"
 
 #include <saccade/reader.h>
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <stdio.h>
 
-static void read_forever(const char *address, ReaderLog *log)
+static void read_forever(void *argument)
 {
+    ReaderLog *log = argument;
     SaccadeReader *reader = NULL;
-    int result = saccade_open(&reader, address, SACCADE_NEWEST);
+    int result = saccade_open(&reader, log->address, SACCADE_NEWEST);
     while (result == 0 || saccade_may_retry(result)) {
         const SaccadeFrame *frame = NULL;
         result = saccade_read(reader, &frame, SACCADE_FOREVER);
@@ -24,30 +21,12 @@ static void read_forever(const char *address, ReaderLog *log)
         log->frames++;
         saccade_release(frame);
     }
-    log_note("a reader gave up: %s", saccade_error());
-}
-
-static void reader_stop(void *object)
-{
-    ReaderLog *log = object;
-    if (log->pid > 0 && kill(log->pid, SIGKILL) == 0) waitpid(log->pid, NULL, 0);
-    munmap(log, sizeof *log);
 }
 
 ReaderLog *reader_start(Bench *bench, const char *address, Error *err)
 {
-    ReaderLog *log =
-        mmap(NULL, sizeof *log, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (log == MAP_FAILED) {
-        error_errno(err, "cannot map a reader's log");
-        return NULL;
-    }
-    if (!stream_own(&bench->stream, reader_stop, log, err)) return NULL;
-    const pid_t pid = fork();
-    if (pid == 0) {
-        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0) read_forever(address, log);
-        _exit(1);
-    }
-    log->pid = pid;
-    return pid > 0 || error_errno(err, "cannot start a reader") ? log : NULL;
+    ReaderLog *log = children_share(bench, sizeof *log, err);
+    if (!log) return NULL;
+    snprintf(log->address, sizeof log->address, "%s", address);
+    return children_add(bench, read_forever, log, err) ? log : NULL;
 }

@@ -4,16 +4,15 @@
 #include "bench/bench.h"
 
 #include <stdatomic.h>
-#include <sys/types.h>
 
 enum { MAX_BENCH_READERS = 8, MAX_AGES = 1 << 14 };
 
 typedef struct ReaderLog {
-    pid_t pid;
+    char address[96];
     _Atomic int64_t first_ns; /* when its first frame came */
     atomic_int frames;
-    int64_t
-        ages_ns[MAX_AGES]; /* from capture until it had the frame, at [frame count % MAX_AGES] */
+    /* From capture until it had the frame, at [frame count % MAX_AGES]. */
+    int64_t ages_ns[MAX_AGES];
 } ReaderLog;
 
 /* Starts a reader of `address`, which is killed when the case ends. */

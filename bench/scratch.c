@@ -1,21 +1,15 @@
 #include "bench/scratch.h"
 
+#include "base/folder.h"
 #include "base/log.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 static void remove_folder(void *folder)
 {
-    if (nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS) != 0)
-        log_note("cannot remove %s", (const char *)folder);
+    Error err;
+    if (!folder_remove(folder, &err)) log_note("%s", err.text);
 }
 
 Scratch *scratch_open(Bench *bench, Error *err)
@@ -24,7 +18,7 @@ Scratch *scratch_open(Bench *bench, Error *err)
     if (!scratch) return NULL;
     const char *parent = getenv("TMPDIR");
     snprintf(scratch->folder, sizeof scratch->folder, "%s/saccade-bench-XXXXXX",
-             parent ? parent : "/tmp");
+             parent && *parent ? parent : "/tmp");
     if (!mkdtemp(scratch->folder)) {
         error_errno(err, "cannot make %s", scratch->folder);
         return NULL;

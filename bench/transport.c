@@ -1,19 +1,15 @@
 /* What shared memory costs: how long a reader in another process takes to wake, beside a bare futex
  * measured in turn with it, and how long the writer spends on a frame as readers are added. */
 #include "base/clock.h"
-#include "bench/bench.h"
+#include "bench/children.h"
 #include "pipeline/publish/publisher.h"
 
 #include <linux/futex.h>
 #include <poll.h>
 #include <saccade/reader.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -36,22 +32,25 @@ typedef struct Transport {
     char name[32];
     Shared *shared;
     Publisher *publisher;
-    pid_t children[READERS];
+    int ways; /* that each child waits in, in turn */
     int child_count;
     uint64_t frame;
 } Transport;
 
-static void await_message(SaccadeReader *reader, Way way, Shared *shared)
+static bool await_message(SaccadeReader *reader, Way way, Shared *shared)
 {
     const SaccadeFrame *frame = NULL;
     while (!frame) {
-        if (way == BY_POLL)
-            poll(&(struct pollfd){.fd = saccade_descriptor(reader), .events = POLLIN}, 1, -1);
+        if (way == BY_POLL) {
+            struct pollfd watched = {.fd = saccade_descriptor(reader), .events = POLLIN};
+            if (watched.fd < 0 || (poll(&watched, 1, -1) < 0 && errno != EINTR)) return false;
+        }
         const int result = saccade_read(reader, &frame, way == BY_POLL ? 0 : SACCADE_FOREVER);
-        if (result < 0 && !saccade_may_retry(result)) _exit(1);
+        if (result < 0 && !saccade_may_retry(result)) return false;
     }
     shared->woke_ns = clock_now_ns();
     saccade_release(frame);
+    return true;
 }
 
 static void await_futex(Shared *shared)
@@ -61,20 +60,20 @@ static void await_futex(Shared *shared)
     shared->woke_ns = clock_now_ns();
 }
 
-/* A child: waits in each of the first `ways` ways in turn, until it is killed. */
-static void answer_forever(const Transport *transport, int ways)
+static void answer_forever(void *argument)
 {
-    SaccadeReader *readers[BY_FUTEX];
-    for (int way = 0; way < ways && way < BY_FUTEX; way++) {
+    const Transport *transport = argument;
+    SaccadeReader *readers[BY_FUTEX] = {0};
+    for (int way = 0; way < transport->ways && way < BY_FUTEX; way++) {
         char address[64];
         snprintf(address, sizeof address, "%s/%s", transport->name, topic_names[way]);
-        if (saccade_open(&readers[way], address, 0) < 0) _exit(1);
+        if (saccade_open(&readers[way], address, 0) < 0) return;
     }
-    for (int way = 0;; way = (way + 1) % ways) {
-        if (way == BY_FUTEX)
+    for (int way = 0;; way = (way + 1) % transport->ways) {
+        if (way >= BY_FUTEX)
             await_futex(transport->shared);
-        else
-            await_message(readers[way], way, transport->shared);
+        else if (!await_message(readers[way], way, transport->shared))
+            return;
         transport->shared->answers++;
     }
 }
@@ -85,33 +84,35 @@ static bool nap_before(int64_t deadline, Error *err)
     return clock_now_ns() < deadline || error_runtime(err, "a reader process does not answer");
 }
 
-static bool add_child(Transport *transport, int ways, Error *err)
+static bool add_child(Bench *bench, Transport *transport, Error *err)
 {
-    const pid_t child = fork();
-    if (child < 0) return error_errno(err, "cannot start a reader process");
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        answer_forever(transport, ways);
-    }
-    transport->children[transport->child_count++] = child;
+    if (!children_add(bench, answer_forever, transport, err)) return false;
+    transport->child_count++;
+    Topic *last = publisher_topic(transport->publisher, transport->ways == 1 ? BY_READ : BY_POLL);
     const int64_t deadline = clock_now_ns() + PATIENCE_S * NS_PER_S;
-    while (topic_readers(publisher_topic(transport->publisher, ways == 1 ? BY_READ : BY_POLL)) <
-           transport->child_count)
+    while (topic_readers(last) < transport->child_count)
         if (!nap_before(deadline, err)) return false;
     return true;
 }
 
-static bool remove_children(Transport *transport, Error *err)
+static void close_publisher(void *publisher) { publisher_close(publisher, true); }
+
+/* All that it opens is closed when the case ends. */
+static bool open_transport(Bench *bench, Transport *transport, Error *err)
 {
-    while (transport->child_count > 0) {
-        const pid_t child = transport->children[--transport->child_count];
-        kill(child, SIGKILL);
-        waitpid(child, NULL, 0);
-    }
-    const int64_t deadline = clock_now_ns() + PATIENCE_S * NS_PER_S;
-    while (publisher_readers(transport->publisher) > 0)
-        if (!nap_before(deadline, err)) return false;
-    return true;
+    const SaccadeLayout layout = {.format = SACCADE_GREY8,
+                                  .camera = {.width = 1280, .height = 720}};
+    const size_t bytes = payload_bytes(&layout);
+    const TopicSettings topics[] = {
+        {.name = topic_names[BY_READ], .layout = layout, .bytes = bytes},
+        {.name = topic_names[BY_POLL], .layout = layout, .bytes = bytes}};
+    snprintf(transport->name, sizeof transport->name, "bench-%d", (int)getpid());
+    transport->shared = children_share(bench, sizeof(Shared), err);
+    if (!transport->shared) return false;
+    transport->publisher = publisher_open(
+        &(PublisherSettings){transport->name, READERS, 2, topics, COUNT_OF(topics)}, err);
+    return transport->publisher &&
+           stream_own(&bench->stream, close_publisher, transport->publisher, err);
 }
 
 typedef struct Round {
@@ -146,13 +147,15 @@ static double median_us(int64_t times_ns[ROUNDS])
     return 1000 * bench_percentile_ms(times_ns, ROUNDS, 50);
 }
 
-static bool time_waking(Bench *bench, Transport *transport, Error *err)
+static bool time_waking(Bench *bench, const void *arguments, Error *err)
 {
+    (void)arguments;
+    Transport transport = {.ways = WAYS};
     int64_t times_ns[WAYS][ROUNDS];
-    if (!add_child(transport, WAYS, err)) return false;
+    if (!open_transport(bench, &transport, err) || !add_child(bench, &transport, err)) return false;
     for (int i = 0; i < WAYS * ROUNDS; i++) {
         Round round;
-        if (!play_round(transport, i % WAYS, &round, err)) return false;
+        if (!play_round(&transport, i % WAYS, &round, err)) return false;
         times_ns[i % WAYS][i / WAYS] = round.wake_ns;
     }
     const double futex = median_us(times_ns[BY_FUTEX]), read = median_us(times_ns[BY_READ]),
@@ -161,15 +164,14 @@ static bool time_waking(Bench *bench, Transport *transport, Error *err)
            bench_report(bench, read, "us", err, "wake: saccade_read") &&
            bench_report(bench, read / futex, "x", err, "wake: saccade_read against the futex") &&
            bench_report(bench, polled, "us", err, "wake: poll, then saccade_read") &&
-           bench_report(bench, polled / futex, "x", err, "wake: poll against the futex") &&
-           remove_children(transport, err);
+           bench_report(bench, polled / futex, "x", err, "wake: poll against the futex");
 }
 
 static bool time_writer(Bench *bench, Transport *transport, int readers, Error *err)
 {
     int64_t times_ns[ROUNDS];
     while (transport->child_count < readers)
-        if (!add_child(transport, 1, err)) return false;
+        if (!add_child(bench, transport, err)) return false;
     for (int i = 0; i < ROUNDS; i++) {
         Round round;
         if (!play_round(transport, BY_READ, &round, err)) return false;
@@ -179,32 +181,15 @@ static bool time_writer(Bench *bench, Transport *transport, int readers, Error *
                         "publish: the writer's time with %d waiting reader(s)", readers);
 }
 
-static bool time_all(Bench *bench, Transport *transport, Error *err)
+static bool time_writing(Bench *bench, const void *arguments, Error *err)
 {
-    const SaccadeLayout layout = {.format = SACCADE_GREY8,
-                                  .camera = {.width = 1280, .height = 720}};
-    const size_t bytes = payload_bytes(&layout);
-    const TopicSettings topics[] = {
-        {.name = topic_names[BY_READ], .layout = layout, .bytes = bytes},
-        {.name = topic_names[BY_POLL], .layout = layout, .bytes = bytes}};
-    snprintf(transport->name, sizeof transport->name, "bench-%d", (int)getpid());
-    transport->publisher = publisher_open(
-        &(PublisherSettings){transport->name, READERS, 2, topics, COUNT_OF(topics)}, err);
-    if (!transport->publisher) return false;
-    const bool timed = time_waking(bench, transport, err) &&
-                       time_writer(bench, transport, 1, err) &&
-                       time_writer(bench, transport, READERS, err);
-    const bool removed = remove_children(transport, timed ? err : &(Error){0});
-    publisher_close(transport->publisher, true);
-    return timed && removed;
+    (void)arguments;
+    Transport transport = {.ways = 1};
+    return open_transport(bench, &transport, err) && time_writer(bench, &transport, 1, err) &&
+           time_writer(bench, &transport, READERS, err);
 }
 
 bool bench_transport(Bench *bench, Error *err)
 {
-    Transport transport = {.shared = mmap(NULL, sizeof(Shared), PROT_READ | PROT_WRITE,
-                                          MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
-    if (transport.shared == MAP_FAILED) return error_errno(err, "cannot share memory");
-    const bool timed = time_all(bench, &transport, err);
-    munmap(transport.shared, sizeof(Shared));
-    return timed;
+    return bench_case(bench, time_waking, NULL, err) && bench_case(bench, time_writing, NULL, err);
 }

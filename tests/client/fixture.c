@@ -1,16 +1,15 @@
 #include "fixture.h"
 
+#include "base/child.h"
 #include "base/clock.h"
 #include "client/rendezvous.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 static size_t message_bytes[OTHER + 1];
@@ -149,13 +148,11 @@ Process child_start(int (*body)(void *), void *argument)
     static const char *empty;
     if (!empty) empty = test_scratch_file("empty", "");
     assert_int_equal(fflush(NULL), 0);
-    const pid_t pid = fork();
-    assert_true(pid >= 0);
+    pid_t pid = 0;
+    assert_ok((pid = child_fork(&err)) >= 0);
     if (pid > 0) return (Process){.pid = pid, .output_path = empty, .errors_path = empty};
     /* A failed assertion or a crash must end the child, not carry on with the next test. */
-    setenv("CMOCKA_TEST_ABORT", "1", 1);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    _exit(body(argument));
+    _exit(setenv("CMOCKA_TEST_ABORT", "1", 1) == 0 ? body(argument) : EXIT_FAILURE);
 }
 
 void child_kill(Process *child)
@@ -169,14 +166,4 @@ void *shared_alloc(size_t bytes)
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     assert_true(memory != MAP_FAILED);
     return memory;
-}
-
-int count_entries(const char *folder)
-{
-    DIR *listing = opendir(folder);
-    if (!listing) test_fail("cannot list %s", folder);
-    int count = 0;
-    for (const struct dirent *entry; (entry = readdir(listing));) count += entry->d_name[0] != '.';
-    closedir(listing);
-    return count;
 }

@@ -45,5 +45,3 @@ void child_kill(Process *child);
 void *shared_alloc(size_t bytes);
 
 void wait_until_at_least(atomic_int *counter, int value);
-
-int count_entries(const char *folder);

@@ -1,4 +1,4 @@
-# Each fuzz_NAME.c gets a short seeded run from seeds/NAME. They need clang: see .ci/fuzz.
+# Each fuzz_NAME.c gets a short seeded run from seeds/NAME. They need clang: see .ci/steps/fuzz.
 if(NOT SACCADE_SANITIZE MATCHES fuzzer-no-link)
   return()
 endif()

@@ -2,7 +2,6 @@
 #include "probe.h"
 #include "support/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <malloc.h>
 #include <saccade/reader.h>
@@ -27,16 +26,6 @@ WRAP(void *, calloc, NULL, (size_t count, size_t size), (count, size))
 WRAP(void *, realloc, NULL, (void *old, size_t size), (old, size))
 WRAP(int, posix_memalign, ENOMEM, (void **to, size_t align, size_t size), (to, align, size))
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-static int count_entries(const char *path)
-{
-    DIR *folder = opendir(path);
-    if (!folder) test_fail("cannot list %s", path);
-    int count = 0;
-    while (readdir(folder)) count++;
-    closedir(folder);
-    return count;
-}
 
 static const char whole_pipeline[] =
     "name: whole\nbackend: cpu\nstages:\n"

@@ -1,5 +1,6 @@
 #include "support/process.h"
 
+#include "base/child.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -7,7 +8,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -50,12 +50,9 @@ Process process_start_list(const char *const words[])
                        .errors_path = test_scratch_path("errors-%d", count)};
     const int output = create(process.output_path);
     const int errors = create(process.errors_path);
-    process.pid = fork();
-    assert_true(process.pid >= 0);
+    assert_ok((process.pid = child_fork(&err)) >= 0);
     if (process.pid == 0) {
-        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-            dup2(errors, STDERR_FILENO) >= 0)
-            become(words);
+        if (dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0) become(words);
         _exit(CANNOT_RUN);
     }
     close(output);

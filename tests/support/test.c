@@ -1,6 +1,8 @@
 #include "support/test.h"
 
-#include <ftw.h>
+#include "base/folder.h"
+
+#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,15 +46,10 @@ const char *test_data_path(const char *format, ...)
     return path;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 static void remove_scratch(void)
 {
-    if (getpid() == scratch_owner) nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    Error err;
+    if (getpid() == scratch_owner && !folder_remove(scratch, &err)) print_error("%s\n", err.text);
 }
 
 const char *test_scratch_path(const char *format, ...)
@@ -75,4 +72,14 @@ const char *test_scratch_file(const char *name, const char *text)
     FILE *file = fopen(path, "we");
     if (!file || fputs(text, file) < 0 || fclose(file) != 0) test_fail("cannot write %s", path);
     return path;
+}
+
+int count_entries(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    if (!listing) test_fail("cannot list %s", folder);
+    int count = 0;
+    for (const struct dirent *entry; (entry = readdir(listing));) count += entry->d_name[0] != '.';
+    closedir(listing);
+    return count;
 }

@@ -42,3 +42,6 @@ PRINTF_LIKE(1) const char *test_data_path(const char *format, ...);
 PRINTF_LIKE(1) const char *test_scratch_path(const char *format, ...);
 /* Writes a file there and returns its path. */
 const char *test_scratch_file(const char *name, const char *text);
+
+/* Of a folder, but for those whose names start with a dot. */
+int count_entries(const char *folder);
