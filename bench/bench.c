@@ -21,17 +21,32 @@ typedef struct Suite {
 #define SUITE(name) {#name, bench_##name},
 static const Suite suites[] = {FOR_EACH_SUITE(SUITE){0}};
 
+static const double MIB = 1 << 20;
+
+/* What a figure comes to for one pixel, which should not grow with the picture. */
+static void print_for_a_pixel(double pixels, double value, const char *unit, double memory_mib)
+{
+    if (strcmp(unit, "ms") == 0) printf(" %9.3f ns/px", value * NS_PER_MS / pixels);
+    if (strcmp(unit, "Hz") == 0) printf(" %9.3f ns/px", NS_PER_S / value / pixels);
+    if (memory_mib > 0) printf(" %6.1f B/px", memory_mib * MIB / pixels);
+}
+
 static bool add_row(Bench *bench, const char *name, double value, const char *unit,
                     double memory_mib, Error *err)
 {
     if (!bench->options->json) {
         printf("%-60s %10.*f %-4s", name, value < 100 ? 3 : 1, value, unit);
         if (memory_mib > 0) printf(" %8.1f MiB", memory_mib);
+        if (bench->pixels && bench->options->all_sizes) {
+            if (memory_mib == 0) printf("%13s", "");
+            print_for_a_pixel(bench->pixels, value, unit, memory_mib);
+        }
         putchar('\n');
         return fflush(stdout) == 0 || error_errno(err, "cannot write the output");
     }
-    json_t *row = json_pack("{s:s, s:f, s:s, s:o*}", "name", name, "value", value, "unit", unit,
-                            "memory_mib", memory_mib > 0 ? json_real(memory_mib) : NULL);
+    json_t *row = json_pack("{s:s, s:f, s:s, s:o*, s:o*}", "name", name, "value", value, "unit",
+                            unit, "memory_mib", memory_mib > 0 ? json_real(memory_mib) : NULL,
+                            "pixels", bench->pixels ? json_integer(bench->pixels) : NULL);
     return json_array_append_new(bench->rows, row) == 0 ||
            error_runtime(err, "cannot record %s", name);
 }
@@ -48,7 +63,7 @@ bool bench_report(Bench *bench, double value, const char *unit, Error *err, cons
 {
     char text[NAME_LENGTH];
     FORMAT_NAME(text, name);
-    return add_row(bench, text, value, unit, 0, err);
+    return add_row(bench, text, value, unit, (double)bench->other_bytes / MIB, err);
 }
 
 static int compare_times(const void *a, const void *b)
@@ -79,16 +94,15 @@ bool bench_time(Bench *bench, BenchCall *enqueue, void *state, Error *err, const
             return error_prefix(err, "%s", text);
         times_ns[count++] = clock_now_ns() - start_ns;
     }
-    const double memory_mib = (double)(bench->stream.device_bytes - bench->input_bytes) / (1 << 20);
+    const double memory_mib = (double)(bench->stream.device_bytes - bench->input_bytes) / MIB;
     return add_row(bench, text, bench_percentile_ms(times_ns, count, 50), "ms", memory_mib, err);
 }
 
 bool bench_case(Bench *bench, BenchCase *run, const void *arguments, Error *err)
 {
-    bench->input_bytes = 0;
+    bench->input_bytes = bench->other_bytes = 0;
     const bool done = device_bind(&bench->device, err) &&
                       stream_open(&bench->stream, &bench->device, 0, WAIT_SPIN, err) &&
-
                       run(bench, arguments, err);
     stream_close(&bench->stream);
     return done;
@@ -97,11 +111,14 @@ bool bench_case(Bench *bench, BenchCase *run, const void *arguments, Error *err)
 bool bench_each_size(Bench *bench, BenchCase *run, const void *arguments, Error *err)
 {
     static const int sizes[][2] = {{320, 240}, {641, 479}, {1280, 720}, {1920, 1080}, {3840, 2160}};
-    for (int i = 0; i < COUNT_OF(sizes); i++)
-        if ((bench->options->all_sizes || sizes[i][0] == 1280) &&
-            !bench_case(bench, run, &(BenchSize){sizes[i][0], sizes[i][1], arguments}, err))
-            return false;
-    return true;
+    bool done = true;
+    for (int i = 0; done && i < COUNT_OF(sizes); i++) {
+        if (!bench->options->all_sizes && sizes[i][0] != 1280) continue;
+        bench->pixels = sizes[i][0] * sizes[i][1];
+        done = bench_case(bench, run, &(BenchSize){sizes[i][0], sizes[i][1], arguments}, err);
+    }
+    bench->pixels = 0;
+    return done;
 }
 
 static bool choose_suites(const char *only, bool chosen[], Error *err)

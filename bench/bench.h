@@ -1,5 +1,4 @@
-/* What `saccade bench` gives each suite. A suite is a file here and a line at the end of this one.
- */
+/* What `saccade bench` gives each suite. A suite is a file here, and a line at the end below. */
 #pragma once
 
 #include "base/payload.h"
@@ -23,6 +22,8 @@ typedef struct Bench {
     /* Open during a case, which allocates from it. It spins while it waits. */
     Stream stream;
     size_t input_bytes; /* of the stream's device memory, what bench_pair took */
+    size_t other_bytes; /* that a case takes outside the stream, for bench_report to show */
+    int pixels;         /* of the size that bench_each_size is at, or 0 */
     struct json_t *rows;
 } Bench;
 

@@ -4,6 +4,9 @@
 #include "bench/bench.h"
 #include "cuda/resize/resize.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 typedef struct Recipe {
     Encoding encoding;
     int bits;
@@ -11,39 +14,60 @@ typedef struct Recipe {
     bool unpinned, to_host;
 } Recipe;
 
+/* A camera's new frame is in no cache. So frames that the CPU reads are taken in turn from a ring
+ * that is larger than any; or else small frames would seem cheaper for a pixel than large ones. */
+enum { RING_BYTES = 256 << 20, FRAME_ALIGN = 4096 };
+
+typedef struct Job {
+    Recipe recipe;
+    uint8_t *ring;
+} Job;
+
 typedef struct Converting {
     Stream *stream;
     const Recipe *recipe;
     Convert *convert;
     RawImage frame;
+    uint8_t *frames;
+    size_t frame_bytes, frame_count, turn;
     ConvertOutput outputs[2];
     Image on_host;
 } Converting;
 
 static bool enqueue_convert(void *state, Error *err)
 {
-    const Converting *it = state;
+    Converting *it = state;
+    raw_lay_out(&it->frame, it->frames + it->turn++ % it->frame_count * it->frame_bytes, 1);
     return it->stream->kernels->convert->run(it->convert, &it->frame, !it->recipe->unpinned,
                                              it->outputs, COUNT_OF(it->outputs), err) &&
            (!it->recipe->to_host ||
             stream_copy_image(it->stream, &it->on_host, &it->outputs[0].image, err));
 }
 
+static bool provide_frames(Converting *it, uint8_t *ring, Error *err)
+{
+    it->frame_bytes = (raw_lay_out(&it->frame, NULL, 1) / FRAME_ALIGN + 1) * FRAME_ALIGN;
+    if (it->recipe->unpinned || it->stream->device->backend == BACKEND_CPU) {
+        it->frames = ring;
+        it->frame_count = RING_BYTES / it->frame_bytes;
+        return true;
+    }
+    it->frames = stream_alloc_pinned(it->stream, it->frame_bytes, err);
+    it->frame_count = 1;
+    if (it->frames) memcpy(it->frames, ring, it->frame_bytes);
+    return it->frames != NULL;
+}
+
 static bool time_convert(Bench *bench, const void *arguments, Error *err)
 {
     const BenchSize *size = arguments;
-    const Recipe *recipe = size->arguments;
+    const Job *job = size->arguments;
+    const Recipe *recipe = &job->recipe;
     Stream *stream = &bench->stream;
     Converting it = {stream, recipe,
                      .frame = {recipe->encoding, size->width, size->height, .bits = recipe->bits},
                      .on_host = image_describe(size->width, size->height, recipe->format)};
-    const size_t bytes = raw_lay_out(&it.frame, NULL, 1);
-    uint8_t *memory =
-        (recipe->unpinned ? stream_alloc_host : stream_alloc_pinned)(stream, bytes, err);
-    if (!memory) return false;
-    uint64_t random = 1;
-    for (size_t i = 0; i < bytes; i++) memory[i] = (uint8_t)random_next(&random);
-    raw_lay_out(&it.frame, memory, 1);
+    if (!provide_frames(&it, job->ring, err)) return false;
     for (int eye = 0; eye <= (int)encoding_holds_pair(recipe->encoding); eye++) {
         it.outputs[eye].eye = eye;
         if (!stream_alloc_image(stream, &it.outputs[eye].image, size->width, size->height,
@@ -62,12 +86,14 @@ static bool time_convert(Bench *bench, const void *arguments, Error *err)
                       recipe->unpinned ? "unpinned" : "host", recipe->to_host ? "host" : "device");
 }
 
-static bool time_every_encoding(Bench *bench, Error *err)
+static bool time_every_encoding(Bench *bench, uint8_t *ring, Error *err)
 {
     static const Recipe others[] = {
         {ENCODING_YUYV, 8, SACCADE_GREY8, false, false},
         {ENCODING_YUYV, 8, SACCADE_GREY8, true, false},
         {ENCODING_NV12, 8, SACCADE_GREY8, false, false},
+        {ENCODING_NV12, 8, SACCADE_GREY8, true, false},
+        {ENCODING_GREY, 8, SACCADE_GREY8, true, false},
         {ENCODING_GREY, 10, SACCADE_GREY8, false, false},
         {ENCODING_GREY, 12, SACCADE_GREY16, false, false},
         {ENCODING_GREY, 16, SACCADE_GREY16, false, false},
@@ -80,11 +106,25 @@ static bool time_every_encoding(Bench *bench, Error *err)
         if (encoding == ENCODING_GREY || encoding_holds_pair(encoding))
             recipe.format = SACCADE_GREY8;
         if (encoding == ENCODING_Z16) recipe.format = SACCADE_DEPTH16;
-        if (!bench_each_size(bench, time_convert, &recipe, err)) return false;
+        if (!bench_each_size(bench, time_convert, &(Job){recipe, ring}, err)) return false;
     }
     for (int i = 0; i < COUNT_OF(others); i++)
-        if (!bench_each_size(bench, time_convert, &others[i], err)) return false;
+        if (!bench_each_size(bench, time_convert, &(Job){others[i], ring}, err)) return false;
     return true;
+}
+
+static bool time_conversions(Bench *bench, Error *err)
+{
+    static const Recipe headline = {ENCODING_YUYV, 8, SACCADE_RGB8, .to_host = true};
+    uint32_t *ring = malloc(RING_BYTES);
+    if (!ring) return error_runtime(err, "out of memory for the frames to convert");
+    uint64_t random = 1;
+    for (size_t i = 0; i < RING_BYTES / sizeof *ring; i++) ring[i] = random_next(&random);
+    const bool done =
+        bench_each_size(bench, time_convert, &(Job){headline, (uint8_t *)ring}, err) &&
+        (!bench->options->all_sizes || time_every_encoding(bench, (uint8_t *)ring, err));
+    free(ring);
+    return done;
 }
 
 typedef struct Change {
@@ -126,7 +166,6 @@ static bool time_resize(Bench *bench, const void *arguments, Error *err)
 
 bool bench_convert(Bench *bench, Error *err)
 {
-    static const Recipe headline = {ENCODING_YUYV, 8, SACCADE_RGB8, .to_host = true};
     static const Change changes[] = {
         {"to half", SACCADE_GREY8, SACCADE_GREY8, 0.5, FLIP_NONE},
         {"to a tenth", SACCADE_GREY8, SACCADE_GREY8, 0.1, FLIP_NONE},
@@ -137,11 +176,8 @@ bool bench_convert(Bench *bench, Error *err)
         {"to half", SACCADE_RGB8, SACCADE_RGB8, 0.5, FLIP_NONE},
         {"to half", SACCADE_DEPTH, SACCADE_DEPTH, 0.5, FLIP_NONE},
     };
-    const bool all = bench->options->all_sizes;
-    if (!bench_each_size(bench, time_convert, &headline, err) ||
-        (all && !time_every_encoding(bench, err)))
-        return false;
-    for (int i = 0; i < (all ? COUNT_OF(changes) : 1); i++)
+    if (!time_conversions(bench, err)) return false;
+    for (int i = 0; i < (bench->options->all_sizes ? COUNT_OF(changes) : 1); i++)
         if (!bench_each_size(bench, time_resize, &changes[i], err)) return false;
     return true;
 }

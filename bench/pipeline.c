@@ -106,6 +106,16 @@ static bool measure(const Bench *bench, Trial *trial, Error *err)
     return true;
 }
 
+static size_t own_bytes(const Pipeline *pipeline)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
+        const MemoryUse use = pipeline_stage_memory(pipeline, i);
+        bytes += use.device + use.host + use.shared;
+    }
+    return bytes;
+}
+
 static bool report_rate(Bench *bench, const Trial *trial, const char *name, Error *err)
 {
     const Setup *setup = &trial->setup;
@@ -116,21 +126,12 @@ static bool report_rate(Bench *bench, const Trial *trial, const char *name, Erro
         if (trial->frames[i] < least) least = trial->frames[i];
     }
     const double rate = total / trial->seconds / setup->readers_each;
+    if (bench->pixels) bench->other_bytes = own_bytes(trial->pipeline);
     if (!bench_report(bench, rate, "Hz", err, "%s, %d pair(s), %d reader(s) each", name,
                       setup->pairs, setup->readers_each))
         return false;
     return setup->pairs == 1 || bench_report(bench, 100.0 * least / total, "%", err,
                                              "%s, the slowest pair's share", name);
-}
-
-static double own_memory_mib(const Pipeline *pipeline)
-{
-    size_t bytes = 0;
-    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
-        const MemoryUse use = pipeline_stage_memory(pipeline, i);
-        bytes += use.device + use.host + use.shared;
-    }
-    return (double)bytes / (1 << 20);
 }
 
 static bool report_live(Bench *bench, const Trial *trial, const char *name, Error *err)
@@ -149,7 +150,7 @@ static bool report_live(Bench *bench, const Trial *trial, const char *name, Erro
         {"capture to reader, p50", "ms", bench_percentile_ms(ages_ns, count, 50)},
         {"capture to reader, p99", "ms", bench_percentile_ms(ages_ns, count, 99)},
         {"of one core", "%", 100 * trial->cpu_seconds / trial->seconds},
-        {"own memory, shared included", "MiB", own_memory_mib(trial->pipeline)},
+        {"own memory, shared included", "MiB", (double)own_bytes(trial->pipeline) / (1 << 20)},
         {"config to first result", "ms", (double)(log->first_ns - trial->opened_ns) / NS_PER_MS},
     };
     for (int i = 0; i < COUNT_OF(figures); i++)
