@@ -128,7 +128,7 @@ static bool play_round(Transport *transport, Way way, Round *round, Error *err)
     if (topic && !topic_claim(topic, NULL)) return error_runtime(err, "the reader process ended");
     const int64_t start_ns = clock_now_ns();
     if (topic) {
-        topic_commit(topic, &(SaccadeStamp){.frame = transport->frame++});
+        topic_commit(topic, &(SaccadeStamp){.frame = transport->frame++}, WAKER_WRITER);
     } else {
         shared->futex = 1;
         syscall(SYS_futex, &shared->futex, FUTEX_WAKE, 1);

@@ -178,6 +178,15 @@ InboxNews inbox_take(Inbox *inbox, Frame *frames[MAX_INPUTS])
     return news;
 }
 
+bool inbox_has_backlog(Inbox *inbox)
+{
+    int picks[MAX_INPUTS];
+    pthread_mutex_lock(&inbox->lock);
+    const bool has_set = choose_set(inbox, picks);
+    pthread_mutex_unlock(&inbox->lock);
+    return has_set;
+}
+
 void queue_wait_for_room(Queue *queue)
 {
     Inbox *inbox = queue->inbox;

@@ -68,5 +68,7 @@ typedef enum InboxNews {
 } InboxNews;
 
 InboxNews inbox_take(Inbox *inbox, Frame *frames[MAX_INPUTS]);
+/* Whether inbox_take has frames to give at once. */
+bool inbox_has_backlog(Inbox *inbox);
 /* Drops what waits and all that comes later, and wakes everyone. */
 void inbox_close(Inbox *inbox);

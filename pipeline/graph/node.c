@@ -71,6 +71,13 @@ static bool enqueue(Node *node, Frame *const inputs[], Frame *frame, Error *err)
     return stream_record(&node->stream, frame->ready, err);
 }
 
+/* The serving thread has no real-time priority to lend to readers. */
+static Waker choose_waker(Node *node)
+{
+    return !node->stage->thread.realtime && inbox_has_backlog(&node->inbox) ? WAKER_SERVER
+                                                                            : WAKER_WRITER;
+}
+
 static bool finish(Node *node, const Frame *frame, Error *err)
 {
     int64_t device_ns = 0;
@@ -81,7 +88,7 @@ static bool finish(Node *node, const Frame *frame, Error *err)
         return false;
     /* After any stage's failure, this frame may have been made from garbage. */
     for (Outlet *outlet = node->outlets; outlet && !node->run->failed; outlet = outlet->next)
-        if (!outlet_deliver(outlet, &frame->stamp, err)) return false;
+        if (!outlet_deliver(outlet, &frame->stamp, choose_waker(node), err)) return false;
     meter_add_frame(&node->meter, frame->stamp.capture_ns, device_ns);
     pace_report(node->pace, &node->mean_ns, device_ns);
     set_state(node, SACCADE_RUNNING);

@@ -48,11 +48,11 @@ bool outlet_fill(Outlet *outlet, const Frame *frame, const Pace *pace, Stream *s
     return stream_copy(stream, outlet->slot, result.data, payload_bytes(layout), err);
 }
 
-bool outlet_deliver(Outlet *outlet, const SaccadeStamp *stamp, Error *err)
+bool outlet_deliver(Outlet *outlet, const SaccadeStamp *stamp, Waker waker, Error *err)
 {
     const PlannedOutlet *planned = outlet->planned;
     if (planned->tap)
         return planned->tap(planned->user, (Buffer){outlet->slot, layout_of(outlet)}, stamp, err);
-    if (outlet->slot) topic_commit(outlet->topic, stamp);
+    if (outlet->slot) topic_commit(outlet->topic, stamp, waker);
     return true;
 }

@@ -59,8 +59,7 @@ static bool works_for_nobody(const Node *node)
 static void publish_status(Supervisor *supervisor)
 {
     const Graph *graph = supervisor->graph;
-    const int64_t keep_none[MAX_KEPT_FRAMES] = {INT64_MIN, INT64_MIN, INT64_MIN};
-    SaccadeStatus *status = topic_claim(graph->status_topic, keep_none);
+    SaccadeStatus *status = topic_claim(graph->status_topic, NULL);
     if (!status) return;
     const int64_t now = clock_now_ns();
     *status = (SaccadeStatus){.count = (uint32_t)graph->node_count,
@@ -71,7 +70,8 @@ static void publish_status(Supervisor *supervisor)
         graph_read_stage(&graph->nodes[i], now - STATUS_WINDOW_S * NS_PER_S,
                          (SaccadeStage *)(status + 1) + i);
     const uint64_t number = supervisor->status_count++;
-    topic_commit(graph->status_topic, &(SaccadeStamp){number, now, now, .other_frame = number});
+    topic_commit(graph->status_topic, &(SaccadeStamp){number, now, now, .other_frame = number},
+                 WAKER_WRITER);
 }
 
 /* Returns how many threads may yet end by themselves. Upstream comes first, so the error names the

@@ -54,9 +54,12 @@ int topic_readers(Topic *topic);
 /* A slot to fill, or NULL if the topic has no reader. Messages whose source_ns is in `keep` stay
  * available, because a slower topic will yet publish those frames. `keep` may be NULL. */
 void *topic_claim(Topic *topic, const int64_t keep[MAX_KEPT_FRAMES]);
+/* Each reader that sleeps costs whoever wakes it some microseconds. A writer whose next frame is
+ * waiting can leave a crowd to the serving thread, and their frame then comes one wake later. */
+typedef enum Waker { WAKER_WRITER, WAKER_SERVER } Waker;
 /* Offers the claimed slot to readers. Without this, the next claim takes it back. Messages of one
  * source belong together if their stamp's `frame`, which must increase, is the same. */
-void topic_commit(Topic *topic, const SaccadeStamp *stamp);
+void topic_commit(Topic *topic, const SaccadeStamp *stamp, Waker waker);
 /* No frame before this one will follow, so other topics need not keep theirs to go with it. */
 void topic_skip_to(Topic *topic, uint64_t frame);
 /* Tells readers that the camera behind the topic is lost, or is back. */

@@ -1,5 +1,6 @@
 /* The thread that lets readers in and notices when they go. Frames do not pass through it, except
- * to a reader that had no room for one when it was committed. */
+ * to a reader that had no room for one when it was committed. It wakes a crowd for a busy writer.
+ */
 #include "base/clock.h"
 #include "pipeline/publish/state.h"
 
@@ -21,7 +22,8 @@ typedef struct Connection {
 
 typedef struct Server {
     Publisher *publisher;
-    int epoll, stop;
+    int epoll;
+    int stop, errand; /* eventfds: end the thread; wake the subscribers */
     pthread_t thread;
     bool started;
     Connection *newest;
@@ -103,6 +105,13 @@ static void accept_connection(Server *server)
     limit_silent(server, MAX_SILENT);
 }
 
+static void wake_subscribers(const Server *server)
+{
+    (void)eventfd_read(server->errand, &(eventfd_t){0}); /* cannot fail: epoll said it is set */
+    for (Connection *each = server->newest; each; each = each->older)
+        if (each->greeted) subscriber_wake(&each->subscriber);
+}
+
 static void *serve(void *argument)
 {
     Server *server = argument;
@@ -119,6 +128,8 @@ static void *serve(void *argument)
         if (event.data.ptr == &server->stop) return NULL;
         if (event.data.ptr == server)
             accept_connection(server);
+        else if (event.data.ptr == &server->errand)
+            wake_subscribers(server);
         else
             serve_packet(server, event.data.ptr);
     }
@@ -144,7 +155,10 @@ bool server_start(Publisher *publisher, Error *err)
     server->publisher = publisher;
     server->epoll = epoll_create1(EPOLL_CLOEXEC);
     server->stop = eventfd(0, EFD_CLOEXEC);
-    if (server->epoll < 0 || server->stop < 0 || !watch(server, server->stop, &server->stop) ||
+    server->errand = eventfd(0, EFD_CLOEXEC);
+    if (server->epoll < 0 || server->stop < 0 || server->errand < 0 ||
+        !watch(server, server->stop, &server->stop) ||
+        !watch(server, server->errand, &server->errand) ||
         !watch(server, publisher->endpoint.listener, server))
         return error_errno(err, "cannot watch for readers");
     return start_thread(server, err);
@@ -157,6 +171,11 @@ bool server_healthy(Server *server, Error *err)
     return false;
 }
 
+void server_wake_subscribers(Server *server)
+{
+    (void)eventfd_write(server->errand, 1); /* cannot fail while the count is small */
+}
+
 void server_stop(Server *server, uint32_t end)
 {
     if (server->started) {
@@ -166,5 +185,6 @@ void server_stop(Server *server, uint32_t end)
     while (server->newest) hang_up(server, server->newest, end);
     if (server->epoll >= 0) close(server->epoll);
     if (server->stop >= 0) close(server->stop);
+    if (server->errand >= 0) close(server->errand);
     free(server);
 }

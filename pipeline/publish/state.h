@@ -91,6 +91,7 @@ bool subscriber_awaits(const Subscriber *subscriber, const Topic *topic, const S
 
 /* Without it: wakes the reader if one of the calls above left news for it. */
 void subscriber_wake(Subscriber *subscriber);
+bool subscriber_is_owed_a_wake(const Subscriber *subscriber);
 
 /* greeting.c */
 
@@ -102,4 +103,7 @@ bool greeting_answer(Publisher *publisher, Subscriber *subscriber, const WireHel
 
 bool server_start(Publisher *publisher, Error *err);
 bool server_healthy(struct Server *server, Error *err);
+/* Has the thread call subscriber_wake for each. Hold the `waking` of a topic that has subscribers,
+ * which keeps the server from going. */
+void server_wake_subscribers(struct Server *server);
 void server_stop(struct Server *server, uint32_t end);

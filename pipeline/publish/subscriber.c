@@ -155,6 +155,11 @@ void subscriber_wake(Subscriber *subscriber)
     if (ways & WIRE_WAKE_BELL) eventfd_write(subscriber->clapper, 1);
 }
 
+bool subscriber_is_owed_a_wake(const Subscriber *subscriber)
+{
+    return subscriber->needs_waking && subscriber->mailbox->wake;
+}
+
 static void count_as_reader(const Subscriber *subscriber, int change)
 {
     for (int i = 0; i < subscriber->topic_count; i++) subscriber->topics[i]->readers += change;

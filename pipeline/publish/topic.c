@@ -125,17 +125,28 @@ void *topic_claim(Topic *topic, const int64_t keep[MAX_KEPT_FRAMES])
            (size_t)(topic->claimed - topic->slots) * topic->wire.slot_bytes;
 }
 
+/* One system call then stands for several. */
+static bool delegate_waking(Topic *topic)
+{
+    int sleepers = 0;
+    for (int i = 0; i < topic->subscriber_count; i++)
+        sleepers += subscriber_is_owed_a_wake(topic->subscribers[i]);
+    if (sleepers > 1) server_wake_subscribers(topic->publisher->server);
+    return sleepers > 1;
+}
+
 /* Called with Publisher.lock held, which it releases. */
-static void tell_subscribers(Topic *topic, void (*tell)(Subscriber *))
+static void tell_subscribers(Topic *topic, void (*tell)(Subscriber *), Waker waker)
 {
     for (int i = 0; i < topic->subscriber_count; i++) tell(topic->subscribers[i]);
     pthread_mutex_unlock(&topic->publisher->lock);
     pthread_mutex_lock(&topic->waking);
-    for (int i = 0; i < topic->subscriber_count; i++) subscriber_wake(topic->subscribers[i]);
+    if (waker == WAKER_WRITER || !delegate_waking(topic))
+        for (int i = 0; i < topic->subscriber_count; i++) subscriber_wake(topic->subscribers[i]);
     pthread_mutex_unlock(&topic->waking);
 }
 
-void topic_commit(Topic *topic, const SaccadeStamp *stamp)
+void topic_commit(Topic *topic, const SaccadeStamp *stamp, Waker waker)
 {
     if (!topic->claimed) return;
     pthread_mutex_lock(&topic->publisher->lock);
@@ -146,7 +157,7 @@ void topic_commit(Topic *topic, const SaccadeStamp *stamp)
                       .publish_ns = clock_now_ns()};
     topic->claimed = NULL;
     topic->next_frame = stamp->frame + 1;
-    tell_subscribers(topic, subscriber_offer);
+    tell_subscribers(topic, subscriber_offer, waker);
     if (topic->lossless) pthread_cond_broadcast(&topic->publisher->progress);
 }
 
@@ -162,7 +173,7 @@ void topic_set_lost(Topic *topic, bool lost)
 {
     pthread_mutex_lock(&topic->publisher->lock);
     topic->lost = lost;
-    tell_subscribers(topic, subscriber_note_outage);
+    tell_subscribers(topic, subscriber_note_outage, WAKER_WRITER);
 }
 
 static bool has_room(Topic *topic) { return !is_awaited(topic, spare_slot(topic, NULL)); }

@@ -52,7 +52,8 @@ void publish_keeping(Publisher *writer, int topic, uint64_t frame, const int64_t
     if (!slot) return;
     memset(slot, byte_of(frame, message_bytes[topic]), message_bytes[topic]);
     topic_commit(publisher_topic(writer, topic),
-                 &(SaccadeStamp){frame, clock_now_ns(), .source_ns = (int64_t)frame});
+                 &(SaccadeStamp){frame, clock_now_ns(), .source_ns = (int64_t)frame},
+                 frame % 2 ? WAKER_SERVER : WAKER_WRITER);
 }
 
 void publish(Publisher *writer, int topic, uint64_t frame)

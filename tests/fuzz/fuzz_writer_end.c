@@ -47,7 +47,7 @@ static void take_step(Publisher *publisher, Subscriber *subscriber, const uint8_
     default:
         if (topic_claim(topic, (int64_t[MAX_KEPT_FRAMES]){step[0] / 8}))
             require(topic->claimed->leases == 0);
-        topic_commit(topic, &(SaccadeStamp){.frame = step[2], .source_ns = step[2]});
+        topic_commit(topic, &(SaccadeStamp){.frame = step[2], .source_ns = step[2]}, WAKER_WRITER);
     }
     require(__builtin_popcount(subscriber->held) <= publisher->lease_limit);
 }
