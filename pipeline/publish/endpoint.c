@@ -12,11 +12,15 @@
 /* The sticky bit keeps cleaners of /tmp away from a file. */
 enum { LOCK_MODE = S_ISVTX | 0600, SOCKET_MODE = S_ISVTX | 0660 };
 
-static bool choose_folder(RuntimeFolder *folder, Error *err)
+RuntimeFolder endpoint_folder(void)
 {
     RuntimeFolder folders[2];
     const int last = saccade_runtime_folders(folders) - 1;
-    *folder = folders[faccessat(AT_FDCWD, folders[last].path, W_OK, AT_EACCESS) == 0 ? last : 0];
+    return folders[faccessat(AT_FDCWD, folders[last].path, W_OK, AT_EACCESS) == 0 ? last : 0];
+}
+
+static bool prepare_folder(const RuntimeFolder *folder, Error *err)
+{
     if (mkdir(folder->path, folder->personal ? 0700 : 0750) != 0 && errno != EEXIST)
         return error_errno(err, "cannot make the runtime folder %s", folder->path);
     return saccade_check_folder(folder) == 0 || error_runtime(err, "%s", saccade_error());
@@ -69,9 +73,9 @@ static bool listen_at_address(Endpoint *endpoint, Error *err)
 bool endpoint_open(Endpoint *endpoint, const char *name, Error *err)
 {
     *endpoint = (Endpoint){.lock = -1, .listener = -1};
-    RuntimeFolder folder;
+    const RuntimeFolder folder = endpoint_folder();
     SaccadeName pipeline;
-    if (!choose_folder(&folder, err)) return false;
+    if (!prepare_folder(&folder, err)) return false;
     if (saccade_pipeline_name(&pipeline, name, strlen(name)) < 0 ||
         saccade_socket_address(&endpoint->address, &folder, &pipeline) < 0)
         return error_input(err, "%s", saccade_error());

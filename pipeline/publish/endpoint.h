@@ -10,6 +10,9 @@ typedef struct Endpoint {
     char lock_path[sizeof(struct sockaddr_un) + 8];
 } Endpoint;
 
+/* Where this user's pipelines listen: the services' folder if it may write there. */
+RuntimeFolder endpoint_folder(void);
+
 /* Call endpoint_close whether or not this succeeds. */
 bool endpoint_open(Endpoint *endpoint, const char *name, Error *err);
 void endpoint_close(Endpoint *endpoint);
