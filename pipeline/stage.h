@@ -53,6 +53,8 @@ typedef struct StageSetup {
     const char *key_at_fault;
     /* A source sets this if it can wait for the pipeline, so that no frame is dropped. */
     bool lossless;
+    /* A source sets this if capture() and release() call on a device, whose driver may hang. */
+    bool has_camera;
     uint64_t frame_count; /* of a replay, for showing progress; 0 if not known */
     const Setting *written;
 } StageSetup;

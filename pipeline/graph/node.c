@@ -162,13 +162,34 @@ static void wait_for_readers(const Node *node)
     run->readers_to_wait_for = 0;
 }
 
+static void enter_driver(Node *node)
+{
+    node->in_camera = node->stage->setup.has_camera;
+    node->activity++;
+}
+
+static void leave_driver(Node *node)
+{
+    node->activity++;
+    node->in_camera = false;
+}
+
+static void release(Node *node)
+{
+    const StageSetup *setup = &node->stage->setup;
+    if (!setup->type->release) return;
+    enter_driver(node);
+    setup->type->release(setup->self);
+    leave_driver(node);
+}
+
 static CaptureStatus capture(Node *node, SaccadeStamp *stamp, Error *err)
 {
     const StageSetup *setup = &node->stage->setup;
     CaptureTimes times = {0};
-    node->activity++;
+    enter_driver(node);
     const CaptureStatus status = setup->type->capture(setup->self, &times, err);
-    node->activity++;
+    leave_driver(node);
     node->meter.drops[SACCADE_DROP_MISSED] += times.missed;
     node->meter.drops[SACCADE_DROP_DAMAGED] += times.damaged;
     node->next_frame += (uint64_t)times.missed + times.damaged;
@@ -190,7 +211,6 @@ static CaptureStatus capture(Node *node, SaccadeStamp *stamp, Error *err)
 static bool run_source(Node *node, Error *err)
 {
     const Run *run = node->run;
-    const StageSetup *setup = &node->stage->setup;
     wait_for_readers(node);
     while (!run->frame_limit || node->meter.frames < run->frame_limit) {
         wait_for_room(node);
@@ -203,7 +223,7 @@ static bool run_source(Node *node, Error *err)
         pace_offer(node->pace, stamp.source_ns);
         Frame *const no_inputs[MAX_INPUTS] = {0};
         if (!process(node, no_inputs, &stamp, err)) return false;
-        if (setup->type->release) setup->type->release(setup->self);
+        release(node);
     }
     return true;
 }

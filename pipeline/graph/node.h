@@ -47,6 +47,7 @@ typedef struct Node {
     _Atomic SaccadeState state;
     /* Odd while the thread is in the stage's code or waits for the device, where it could hang. */
     atomic_uint activity;
+    atomic_bool in_camera; /* then it is the camera that hangs, which is a loss and no failure */
     atomic_bool exited;
 } Node;
 

@@ -7,7 +7,13 @@
 #include <stdio.h>
 #include <sys/eventfd.h>
 
-enum { TICK_MS = 250, STATUS_WINDOW_S = 2, GPU_STALL_S = 10, CPU_STALL_S = 300 };
+enum {
+    TICK_MS = 250,
+    STATUS_WINDOW_S = 2,
+    CAMERA_STALL_S = 2,
+    GPU_STALL_S = 10,
+    CPU_STALL_S = 300
+};
 
 typedef struct Supervisor {
     Graph *graph;
@@ -74,6 +80,15 @@ static void publish_status(Supervisor *supervisor)
                  WAKER_WRITER);
 }
 
+/* The thread carries on if the call returns. False if the run should end without it. */
+static bool wait_for_camera(Node *node, int64_t stalled_ns)
+{
+    if (stalled_ns < CAMERA_STALL_S * NS_PER_S) return true;
+    if (atomic_exchange(&node->state, SACCADE_LOST) != SACCADE_LOST)
+        log_note("%s is lost, and waited for: its driver hangs", node->stage->setup.name);
+    return !node->inbox.closed;
+}
+
 /* Returns how many threads may yet end by themselves. Upstream comes first, so the error names the
  * stage that hangs rather than those that wait for it. */
 static int watch_for_stalls(Supervisor *supervisor, int64_t elapsed_ns)
@@ -83,10 +98,15 @@ static int watch_for_stalls(Supervisor *supervisor, int64_t elapsed_ns)
     for (int i = 0; i < graph->node_count; i++) {
         Node *node = &graph->nodes[i];
         if (!node->has_thread || node->exited) continue;
+        const bool in_camera = node->in_camera;
         const unsigned activity = node->activity;
         const bool is_stuck = activity % 2 && activity == supervisor->last_activity[i];
         supervisor->last_activity[i] = activity;
         supervisor->stalled_ns[i] = is_stuck ? supervisor->stalled_ns[i] + elapsed_ns : 0;
+        if (in_camera) {
+            alive += wait_for_camera(node, supervisor->stalled_ns[i]);
+            continue;
+        }
         if (supervisor->stalled_ns[i] < supervisor->stall_limit_ns) {
             alive++;
             continue;
