@@ -8,6 +8,7 @@ typedef struct GstreamerSettings {
     const char *folder;   /* that relative file names start from, ending in a slash, or "" */
     int width, height;    /* 0 takes any size */
     bool live;            /* the newest frame wins, and a pipeline that breaks is started again */
+    bool ends_with_clip;  /* although live, if a server turns out to hold a clip and no camera */
     bool paced;           /* files play at their recorded pace, and the newest frame wins */
     double timeout;       /* seconds */
 } GstreamerSettings;

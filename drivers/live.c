@@ -12,18 +12,28 @@ static int64_t silence_allowed_ns(const Live *live)
     return 3 * live->period_ns > live->timeout_ns ? 3 * live->period_ns : live->timeout_ns;
 }
 
-static CaptureStatus lose(Live *live, Error *err)
+static bool is_final(const Live *live, const Error *err)
+{
+    return err->kind == ERROR_INPUT && !live->has_worked;
+}
+
+void live_report(Live *live, Error *err)
 {
     error_format_prefix(err, "%s", live->name);
-    const bool final = err->kind == ERROR_INPUT && !live->has_worked;
     /* The caller announces the loss, but would not know when its cause changes. */
-    if (!final && live->loss.kind != ERROR_NONE && strcmp(live->loss.text, err->text) != 0)
+    if (!is_final(live, err) && live->loss.kind != ERROR_NONE &&
+        strcmp(live->loss.text, err->text) != 0)
         log_note("%s", err->text);
     live->loss = *err;
+}
+
+static CaptureStatus lose(Live *live, Error *err)
+{
+    live_report(live, err);
     live->methods->disconnect(live);
     live->connected = false;
     live->retry_ns = clock_now_ns() + RETRY_MS * NS_PER_MS;
-    return final ? CAPTURE_FAILED : CAPTURE_LOST;
+    return is_final(live, err) ? CAPTURE_FAILED : CAPTURE_LOST;
 }
 
 static CaptureStatus still_nothing(const Live *live, Error *err)

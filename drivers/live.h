@@ -30,6 +30,9 @@ struct Live {
     Error loss;       /* why there is no camera; ERROR_NONE while frames come */
 };
 
+/* From read(): the camera counts as lost for this reason, but the connection is kept. */
+void live_report(Live *live, Error *err);
+
 /* An ERROR_INPUT is final only until the first frame. After that the settings are known to be
  * right, and it is the camera that has changed, perhaps not for good. */
 CaptureStatus live_next(Driver *driver, Capture *capture, Error *err);

@@ -1,18 +1,12 @@
 #include "base/clock.h"
-#include "base/log.h"
 #include "drivers/frame_clock.h"
-#include "drivers/gstreamer/message.h"
+#include "drivers/gstreamer/connection.h"
+#include "drivers/gstreamer/gaps.h"
 #include "drivers/gstreamer/pixels.h"
-#include "drivers/gstreamer/player.h"
-#include "drivers/live.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    STARTUP_MS = 10000, /* a decoder may have to wait that long for a key frame */
-    HANDSHAKE_MS = 500, /* a server that is there answers sooner, so try afresh */
-    STOP_MS = 5000,     /* after which a pipeline is left behind */
     MAX_PERIOD_S = 3600,
     MAX_DELAY_MS = 5000, /* from a plausible stamp until its frame arrives */
 };
@@ -20,106 +14,33 @@ enum {
 typedef struct Gstreamer {
     Live live;
     GstreamerSettings settings;
-    Player player;
+    Connection connection;
     Pixels pixels;
     FrameClock clock;
-    bool flowing; /* this run of the pipeline has given a sample */
-    bool ended;
-    Error fault;   /* the first on the bus */
-    Error warning; /* the last that was shown */
+    Gaps gaps;
 } Gstreamer;
-
-static void show_warning(Gstreamer *self, GstMessage *message)
-{
-    Error warning;
-    message_describe(message, &warning);
-    if (strcmp(warning.text, self->warning.text) != 0) log_note("GStreamer: %s", warning.text);
-    self->warning = warning;
-}
-
-/* TCP's own retries soon grow seconds apart, and would keep a returning camera waiting. */
-static void note_progress(Gstreamer *self, GstMessage *message)
-{
-    const int allowed_ms = message_is_handshake(message) ? HANDSHAKE_MS : STARTUP_MS;
-    if (!self->flowing)
-        self->live.deadline_ns = clock_now_ns() + allowed_ms * NS_PER_MS + self->live.timeout_ns;
-}
-
-/* Every message is taken, or they would pile up. */
-static void read_bus(Gstreamer *self)
-{
-    GstBus *bus = GST_ELEMENT_BUS(self->player.launch.pipeline);
-    for (GstMessage *message; (message = gst_bus_pop(bus)); gst_message_unref(message)) {
-        const GstMessageType type = GST_MESSAGE_TYPE(message);
-        if (type == GST_MESSAGE_ERROR && !self->fault.kind) message_describe(message, &self->fault);
-        if (type == GST_MESSAGE_WARNING) show_warning(self, message);
-        if (type == GST_MESSAGE_PROGRESS) note_progress(self, message);
-        if (type == GST_MESSAGE_EOS) self->ended = true;
-    }
-}
-
-/* Says that we honour strides, which spares decoders and cameras a copy. */
-static GstPadProbeReturn on_query(GstPad *pad, GstPadProbeInfo *probe, gpointer user)
-{
-    (void)pad, (void)user;
-    GstQuery *query = GST_PAD_PROBE_INFO_QUERY(probe);
-    GstCaps *caps = NULL;
-    if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION)
-        gst_query_parse_allocation(query, &caps, NULL);
-    if (!caps || !gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw"))
-        return GST_PAD_PROBE_OK;
-    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-    return GST_PAD_PROBE_HANDLED;
-}
-
-static void prepare_sink(Gstreamer *self)
-{
-    const GstreamerSettings *settings = &self->settings;
-    GstAppSink *sink = self->player.launch.sink;
-    g_autoptr(GstCaps) caps = gst_app_sink_get_caps(sink);
-    if (!caps) caps = pixels_wanted(settings->width, settings->height);
-    const gboolean keeps_time = settings->live ? self->player.launch.can_wait : settings->paced;
-    g_object_set(sink, "caps", caps, "sync", keeps_time, "enable-last-sample", FALSE, NULL);
-    g_autoptr(GstPad) pad = gst_element_get_static_pad(GST_ELEMENT(sink), "sink");
-    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, on_query, NULL, NULL);
-}
 
 static bool start_pipeline(Live *live, Error *err)
 {
     Gstreamer *self = (Gstreamer *)live;
-    Launch *launch = &self->player.launch;
-    if (!player_wait(&self->player, CAPTURE_PATIENCE_MS))
-        return error_runtime(err,
-                             "the pipeline is stuck, and is started again once it has stopped");
-    self->flowing = self->ended = false;
-    self->fault.kind = ERROR_NONE;
-    if (!launch_parse(launch, &self->settings, err)) return false;
-    if (launch->lacking[0])
-        return error_input(err,
-                           "there is no element \"%s\": it comes with JetPack, in the package "
-                           "nvidia-l4t-gstreamer",
-                           launch->lacking);
-    prepare_sink(self);
-    g_autoptr(GstClock) clock =
-        g_object_new(GST_TYPE_SYSTEM_CLOCK, "clock-type", GST_CLOCK_TYPE_MONOTONIC, NULL);
-    gst_pipeline_use_clock(GST_PIPELINE(launch->pipeline), gst_object_ref_sink(clock));
-    return player_start(&self->player, err);
+    self->gaps = (Gaps){0};
+    return connection_start(&self->connection, err);
 }
 
 static void stop_pipeline(Live *live)
 {
     Gstreamer *self = (Gstreamer *)live;
     pixels_free(&self->pixels);
-    player_stop(&self->player);
+    connection_stop(&self->connection);
 }
 
 static void stamp_frame(Gstreamer *self, const Delivery *delivery, CaptureTimes *times)
 {
-    const GstClockTime presented = GST_BUFFER_PTS(gst_sample_get_buffer(delivery->sample));
+    const GstBuffer *buffer = gst_sample_get_buffer(delivery->sample);
     const GstSegment *segment = gst_sample_get_segment(delivery->sample);
     const GstClockTime running =
         segment && segment->format == GST_FORMAT_TIME
-            ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, presented)
+            ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
             : GST_CLOCK_TIME_NONE;
     const bool known = GST_CLOCK_TIME_IS_VALID(running);
     if (!self->settings.live) {
@@ -127,11 +48,13 @@ static void stamp_frame(Gstreamer *self, const Delivery *delivery, CaptureTimes 
         times->source_ns = known ? (int64_t)running : times->capture_ns;
         return;
     }
-    const GstClockTime stamp =
-        known ? running + gst_element_get_base_time(self->player.launch.pipeline) : 0;
+    GstElement *pipeline = self->connection.attempt.player->launch.pipeline;
+    const GstClockTime stamp = known ? running + gst_element_get_base_time(pipeline) : 0;
     times->capture_ns = times->source_ns =
         frame_clock_capture(&self->clock, (int64_t)stamp,
                             delivery->arrival_ns - MAX_DELAY_MS * NS_PER_MS, delivery->arrival_ns);
+    const unsigned gap = gaps_before(&self->gaps, buffer, (int64_t)stamp, self->live.period_ns);
+    if (gap > times->missed) times->missed = gap;
 }
 
 static bool check_size(const Gstreamer *self, Error *err)
@@ -147,7 +70,6 @@ static bool check_size(const Gstreamer *self, Error *err)
 
 static CaptureStatus unpack(Gstreamer *self, const Delivery *delivery, Capture *capture, Error *err)
 {
-    self->flowing = true;
     capture->times.missed = delivery->replaced;
     if (!pixels_prepare(&self->pixels, gst_sample_get_caps(delivery->sample), err) ||
         !check_size(self, err))
@@ -156,36 +78,25 @@ static CaptureStatus unpack(Gstreamer *self, const Delivery *delivery, Capture *
     const bool has_rate = info->fps_n > 0 && info->fps_d / info->fps_n < MAX_PERIOD_S;
     self->live.period_ns = has_rate ? info->fps_d * NS_PER_S / info->fps_n : 0;
     GstBuffer *buffer = gst_sample_get_buffer(delivery->sample);
+    if (buffer) stamp_frame(self, delivery, &capture->times);
     if (!buffer || GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED) ||
         !pixels_map(&self->pixels, buffer, &capture->images[0])) {
         capture->times.damaged = 1;
         return CAPTURE_WAITING;
     }
     capture->image_count = 1;
-    stamp_frame(self, delivery, &capture->times);
     return CAPTURE_FRAME;
 }
 
 static CaptureStatus read_frame(Live *live, Capture *capture, Error *err)
 {
     Gstreamer *self = (Gstreamer *)live;
-    read_bus(self); /* first, so that a sample sent before the end is not overlooked */
-    const bool over = self->ended || self->fault.kind;
-    const Delivery delivery = mailbox_take(&self->player.mailbox, over ? 0 : CAPTURE_PATIENCE_MS);
-    if (delivery.sample) {
-        const CaptureStatus status = unpack(self, &delivery, capture, err);
-        gst_sample_unref(delivery.sample); /* the mapping keeps the buffer */
-        return status;
-    }
-    if (!over) return CAPTURE_WAITING;
-    if (self->fault.kind) {
-        *err = self->fault;
-        return CAPTURE_LOST;
-    }
-    /* A server that goes away looks like the end of a stream. */
-    if (self->flowing && (!self->settings.live || self->player.launch.counted)) return CAPTURE_END;
-    error_format(err, ERROR_RUNTIME, "the stream ended%s", self->flowing ? "" : " without a frame");
-    return CAPTURE_LOST;
+    Delivery delivery;
+    CaptureStatus status = connection_take(&self->connection, &delivery, err);
+    if (status != CAPTURE_FRAME) return status;
+    status = unpack(self, &delivery, capture, err);
+    gst_sample_unref(delivery.sample); /* the mapping keeps the buffer */
+    return status;
 }
 
 /* Files are played once: starting again would repeat their frames. */
@@ -199,7 +110,8 @@ static CaptureStatus next_of_clip(Driver *driver, Capture *capture, Error *err)
         live->connected = start_pipeline(live, err);
     }
     CaptureStatus status = live->connected ? read_frame(live, capture, err) : CAPTURE_LOST;
-    if (status == CAPTURE_WAITING && !self->flowing && clock_now_ns() > live->deadline_ns) {
+    if (status == CAPTURE_WAITING && !self->connection.attempt.flowing &&
+        clock_now_ns() > live->deadline_ns) {
         error_format(err, ERROR_INPUT, "no frame comes; after a tee, each branch needs a queue");
         status = CAPTURE_LOST;
     }
@@ -214,10 +126,8 @@ static void close_driver(Driver *driver)
 {
     Gstreamer *self = (Gstreamer *)driver;
     stop_pipeline(&self->live);
-    if (player_wait(&self->player, STOP_MS))
-        free(self);
-    else
-        log_note("GStreamer: the pipeline does not stop, and is left behind");
+    connection_close(&self->connection);
+    free(self);
 }
 
 Driver *gstreamer_driver(const GstreamerSettings *settings, Error *err)
@@ -233,8 +143,8 @@ Driver *gstreamer_driver(const GstreamerSettings *settings, Error *err)
                .methods = &methods,
                .name = "GStreamer", /* its text may hold a password */
                .timeout_ns = (int64_t)(settings->timeout * NS_PER_S),
-               .startup_ns = STARTUP_MS * NS_PER_MS};
+               .startup_ns = CONNECTION_STARTUP_MS * NS_PER_MS};
     self->settings = *settings;
-    mailbox_init(&self->player.mailbox, !settings->live && !settings->paced);
+    self->connection = (Connection){.live = &self->live, .settings = &self->settings};
     return &self->live.driver;
 }

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { RTSP_OWN_LATENCY_MS = 2000, RTSP_LATENCY_MS = 200 };
+
 static bool start_gstreamer(Error *err)
 {
     g_autoptr(GError) error = NULL;
@@ -28,7 +30,7 @@ bool gstreamer_has_element(const char *name)
     return factory != NULL;
 }
 
-static bool is_a(GstElement *element, const char *name)
+bool element_is(GstElement *element, const char *name)
 {
     GstElementFactory *factory = gst_element_get_factory(element);
     return factory && strcmp(GST_OBJECT_NAME(factory), name) == 0;
@@ -47,7 +49,7 @@ static bool locate_file(GstElement *source, const char *folder, Error *err)
     if (!location) return error_input(err, "%s needs a location=", GST_OBJECT_NAME(source));
     g_autofree char *path = g_strconcat(location[0] == '/' ? "" : folder, location, NULL);
     g_object_set(source, "location", path, NULL);
-    return !is_a(source, "filesrc") || access(path, R_OK) == 0 ||
+    return !element_is(source, "filesrc") || access(path, R_OK) == 0 ||
            error_input_errno(err, "cannot read %s", path);
 }
 
@@ -67,25 +69,46 @@ static bool prepare_rtsp(const Launch *launch, GstElement *source, Error *err)
     return location || error_input(err, "rtspsrc needs a location=rtsp://HOST/PATH");
 }
 
+/* With its own default, rtspsrc would sit on the first frame of each connection for 2 s. */
+static void shorten_latency(GstBin *pipeline, GstBin *parent, GstElement *element, gpointer user)
+{
+    (void)pipeline, (void)parent, (void)user;
+    guint latency_ms = 0;
+    if (element_is(element, "rtspsrc")) g_object_get(element, "latency", &latency_ms, NULL);
+    if (latency_ms == RTSP_OWN_LATENCY_MS) g_object_set(element, "latency", RTSP_LATENCY_MS, NULL);
+}
+
+/* Not those that listen for a sender, such as udpsrc. */
+static bool dials(GstElement *source, const char *uri)
+{
+    g_autofree char *own =
+        GST_IS_URI_HANDLER(source) ? gst_uri_handler_get_uri(GST_URI_HANDLER(source)) : NULL;
+    if (!uri) uri = own;
+    return element_is(source, "tcpclientsrc") ||
+           (uri && g_regex_match_simple("^(http|rtmp)s?:", uri, G_REGEX_CASELESS, 0));
+}
+
 static bool study_source(Launch *launch, GstElement *source, const char *folder, Error *err)
 {
     int buffers = -1;
     if (has_property(source, "num-buffers", G_TYPE_INT))
         g_object_get(source, "num-buffers", &buffers, NULL);
     launch->counted |= buffers >= 0;
-    if (is_a(source, "filesrc") || is_a(source, "multifilesrc") || is_a(source, "splitfilesrc") ||
-        is_a(source, "splitmuxsrc") || is_a(source, "imagesequencesrc"))
+    if (element_is(source, "filesrc") || element_is(source, "multifilesrc") ||
+        element_is(source, "splitfilesrc") || element_is(source, "splitmuxsrc") ||
+        element_is(source, "imagesequencesrc"))
         return locate_file(source, folder, err);
 
     g_autofree char *uri = NULL;
     gboolean live = TRUE;
-    if (is_a(source, "videotestsrc")) g_object_get(source, "is-live", &live, NULL);
+    if (element_is(source, "videotestsrc")) g_object_get(source, "is-live", &live, NULL);
     if (has_property(source, "uri", G_TYPE_STRING)) g_object_get(source, "uri", &uri, NULL);
     if (uri && !gst_uri_is_valid(uri))
         return error_input(err, "\"%s\" is no URI: begin it with rtsp://, file:/// or the like",
                            uri);
     launch->can_wait &= !live || (uri && gst_uri_has_protocol(uri, "file"));
-    return !is_a(source, "rtspsrc") || prepare_rtsp(launch, source, err);
+    if (dials(source, uri)) launch->dialler = source;
+    return !element_is(source, "rtspsrc") || prepare_rtsp(launch, source, err);
 }
 
 static bool find_ends(Launch *launch, GstBin *bin, GPtrArray *sources, Error *err)
@@ -95,7 +118,7 @@ static bool find_ends(Launch *launch, GstBin *bin, GPtrArray *sources, Error *er
         if (GST_IS_APP_SINK(element)) {
             if (launch->sink) return error_input(err, "the pipeline may have only one appsink");
             launch->sink = GST_APP_SINK(element);
-        } else if (is_a(element, "bin")) {
+        } else if (element_is(element, "bin")) {
             if (!find_ends(launch, GST_BIN(element), sources, err)) return false;
         } else if (GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SOURCE)) {
             g_ptr_array_add(sources, element);
@@ -150,8 +173,26 @@ bool launch_parse(Launch *launch, const GstreamerSettings *settings, Error *err)
 {
     *launch = (Launch){.can_wait = true};
     g_auto(GStrv) words = words_split(settings->pipeline, err);
-    return words && start_gstreamer(err) &&
-           (parse_words(launch, words, settings->folder, err) || hide_passwords(err));
+    if (!words || !start_gstreamer(err)) return false;
+    if (!parse_words(launch, words, settings->folder, err)) return hide_passwords(err);
+    if (!launch->lacking[0] && !strstr(settings->pipeline, "latency=2000"))
+        launch_visit(launch, shorten_latency, NULL);
+    return true;
+}
+
+static void visit_children(GstBin *pipeline, GstBin *parent, Visitor *visit, gpointer user)
+{
+    for (const GList *child = GST_BIN_CHILDREN(parent); child; child = child->next) {
+        visit(pipeline, parent, child->data, user);
+        if (GST_IS_BIN(child->data)) visit_children(pipeline, child->data, visit, user);
+    }
+}
+
+void launch_visit(const Launch *launch, Visitor *visit, gpointer user)
+{
+    GstBin *pipeline = GST_BIN(launch->pipeline);
+    visit_children(pipeline, pipeline, visit, user);
+    g_signal_connect(pipeline, "deep-element-added", G_CALLBACK(visit), user);
 }
 
 void launch_free(Launch *launch)

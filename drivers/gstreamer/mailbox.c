@@ -2,13 +2,6 @@
 
 #include "base/clock.h"
 
-void mailbox_init(Mailbox *mailbox, bool lossless)
-{
-    *mailbox = (Mailbox){.lock = PTHREAD_MUTEX_INITIALIZER,
-                         .changed = PTHREAD_COND_INITIALIZER,
-                         .lossless = lossless};
-}
-
 static GstFlowReturn on_sample(GstAppSink *sink, gpointer user)
 {
     Mailbox *mailbox = user;
@@ -28,11 +21,11 @@ static GstFlowReturn on_sample(GstAppSink *sink, gpointer user)
     return closed ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
 
-void mailbox_open(Mailbox *mailbox, GstAppSink *sink)
+void mailbox_open(Mailbox *mailbox, GstAppSink *sink, bool lossless)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    mailbox->closed = false;
-    pthread_mutex_unlock(&mailbox->lock);
+    *mailbox = (Mailbox){.lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER,
+                         .lossless = lossless};
     gst_app_sink_set_callbacks(sink, &(GstAppSinkCallbacks){.new_sample = on_sample}, mailbox,
                                NULL);
 }

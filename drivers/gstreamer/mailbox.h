@@ -21,9 +21,7 @@ typedef struct Mailbox {
     Delivery waiting;
 } Mailbox;
 
-void mailbox_init(Mailbox *mailbox, bool lossless);
-
-void mailbox_open(Mailbox *mailbox, GstAppSink *sink);
+void mailbox_open(Mailbox *mailbox, GstAppSink *sink, bool lossless);
 /* Empties it and turns senders away, as it must before their pipeline can stop. */
 void mailbox_close(Mailbox *mailbox);
 

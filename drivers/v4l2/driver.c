@@ -26,10 +26,8 @@ typedef struct V4l2 {
     Identity identity;
     Camera camera;
     Queue queue;
-    RawImage shape;     /* of each frame, but for its planes */
-    int held;           /* the buffer that the GPU is reading */
-    bool just_released; /* so the camera has had one buffer fewer since the last read */
-    Error release_error;
+    RawImage shape; /* of each frame, but for its planes */
+    int held;       /* the last frame's buffer, which goes back with the next read */
     FrameClock clock;
     Filled previous; /* its index is NO_BUFFER before a connection's first frame */
 } V4l2;
@@ -84,7 +82,6 @@ static bool connect_camera(Live *live, Error *err)
     V4l2 *self = (V4l2 *)live;
     self->previous.index = NO_BUFFER;
     self->live.period_ns = self->settings.fps > 0 ? (int64_t)(NS_PER_S / self->settings.fps) : 0;
-    self->release_error.kind = ERROR_NONE;
     if (!identity_open(&self->identity, &self->camera, self->settings.device, err) ||
         !camera_set_mode(&self->camera, &self->settings, err) || !describe_frames(self, err))
         return false;
@@ -145,8 +142,10 @@ static bool is_whole(const V4l2 *self, const Filled *filled)
                                                       : find_planes(self, filled, &image);
 }
 
-/* Takes every frame that is ready, and keeps the newest whole one. */
-static CaptureStatus take_newest(V4l2 *self, Filled *newest, CaptureTimes *times, Error *err)
+/* Takes every frame that is ready, and keeps the newest whole one. Since the last time, the camera
+ * has had `room` buffers to fill. */
+static CaptureStatus take_newest(V4l2 *self, int room, Filled *newest, CaptureTimes *times,
+                                 Error *err)
 {
     newest->index = NO_BUFFER;
     int taken = 0;
@@ -167,7 +166,7 @@ static CaptureStatus take_newest(V4l2 *self, Filled *newest, CaptureTimes *times
         if (spare != NO_BUFFER && !queue_give_back(&self->queue, spare, err)) return CAPTURE_LOST;
     }
     if (newest->index == NO_BUFFER) return CAPTURE_WAITING;
-    if (taken < self->queue.count - self->just_released) return CAPTURE_FRAME;
+    if (taken < room) return CAPTURE_FRAME;
     /* The camera had run out of buffers, so even the newest may be long past. */
     times->missed++;
     return queue_give_back(&self->queue, newest->index, err) ? CAPTURE_WAITING : CAPTURE_LOST;
@@ -200,15 +199,18 @@ static int64_t capture_time(V4l2 *self, const Filled *filled)
 static CaptureStatus read_frame(Live *live, Capture *capture, Error *err)
 {
     V4l2 *self = (V4l2 *)live;
-    if (self->release_error.kind != ERROR_NONE) {
-        *err = self->release_error;
+    const int held = self->held, room = self->queue.count - (held != NO_BUFFER);
+    self->held = NO_BUFFER;
+    if (held != NO_BUFFER && !queue_give_back(&self->queue, held, err)) return CAPTURE_LOST;
+    struct pollfd camera = {.fd = self->camera.fd, .events = POLLIN};
+    const int ready = poll(&camera, 1, CAPTURE_PATIENCE_MS);
+    if (ready == 0 || (ready < 0 && errno == EINTR)) return CAPTURE_WAITING;
+    if (ready < 0) {
+        camera_refused("wait for a frame", err);
         return CAPTURE_LOST;
     }
-    struct pollfd camera = {.fd = self->camera.fd, .events = POLLIN};
-    if (poll(&camera, 1, CAPTURE_PATIENCE_MS) <= 0) return CAPTURE_WAITING;
     Filled newest;
-    const CaptureStatus status = take_newest(self, &newest, &capture->times, err);
-    self->just_released = false;
+    const CaptureStatus status = take_newest(self, room, &newest, &capture->times, err);
     if (status == CAPTURE_WAITING && camera.revents & (POLLERR | POLLHUP)) {
         error_format(err, ERROR_RUNTIME, "the driver stopped the stream");
         return CAPTURE_LOST;
@@ -224,13 +226,8 @@ static CaptureStatus read_frame(Live *live, Capture *capture, Error *err)
     return CAPTURE_FRAME;
 }
 
-static void release(Driver *driver)
-{
-    V4l2 *self = (V4l2 *)driver;
-    self->just_released = self->held != NO_BUFFER;
-    if (self->just_released) queue_give_back(&self->queue, self->held, &self->release_error);
-    self->held = NO_BUFFER;
-}
+/* The buffer goes back in next(), which can report it if that fails. */
+static void release(Driver *driver) { (void)driver; }
 
 static void close_driver(Driver *driver)
 {

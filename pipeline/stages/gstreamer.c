@@ -66,10 +66,12 @@ static bool plan(void *self, StageSetup *setup, Error *err)
     if (outline.lacking[0])
         log_note("%s: this machine lacks %s, so the pipeline can run only on a Jetson", setup->name,
                  outline.lacking);
-    if (!stage_has_key(setup, "live")) settings->live = !outline.can_wait;
+    settings->ends_with_clip = !stage_has_key(setup, "live");
+    if (settings->ends_with_clip) settings->live = !outline.can_wait;
     settings->paced = stage->pace == PACE_RECORDED;
     settings->width = stage->size.width;
     settings->height = stage->size.height;
+    setup->has_camera = settings->live;
     setup->lossless = !settings->live && !settings->paced;
     const SourceFrames frames = {.size = stage->size, .pixel_bytes = 4};
     return source_plan(&stage->source, setup, &frames, err);

@@ -55,6 +55,7 @@ static bool plan(void *self, StageSetup *setup, Error *err)
                            settings->device);
     }
     if (!plan_format(stage, setup, err)) return false;
+    setup->has_camera = true;
     settings->width = stage->size.width;
     settings->height = stage->size.height;
     settings->controls = stage->controls.items;

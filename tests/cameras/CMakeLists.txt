@@ -1,11 +1,12 @@
 saccade_tests(saccade_pipeline saccade_drivers)
 target_link_options(test_v4l2_quirks PRIVATE -Wl,--wrap=ioctl)
+target_link_options(test_v4l2_stages PRIVATE -Wl,--wrap=ioctl)
 target_link_libraries(test_v4l2_quirks PRIVATE jpeg)
 target_link_libraries(test_doctor PRIVATE saccade_cli)
 add_dependencies(test_doctor saccade)
 
 # An RTSP camera on loopback, for test_rtsp to kill and restart.
-pkg_check_modules(RTSP_SERVER QUIET IMPORTED_TARGET gstreamer-rtsp-server-1.0)
+pkg_check_modules(RTSP_SERVER QUIET IMPORTED_TARGET gstreamer-rtsp-server-1.0 gstreamer-rtsp-1.0)
 if(RTSP_SERVER_FOUND AND NOT CMAKE_CROSSCOMPILING)
   add_executable(rtsp_camera rtsp/server.c)
   target_link_libraries(rtsp_camera PRIVATE PkgConfig::RTSP_SERVER)

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/payload.h"
-#include "pipeline/pipeline.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -46,8 +45,11 @@ void watch_close(Watch *watch) { watch->driver->close(watch->driver); }
 
 Watch watch_live(const char *pipeline, double timeout)
 {
-    const GstreamerSettings settings = {
-        .pipeline = pipeline, .folder = "", .live = true, .timeout = timeout};
+    const GstreamerSettings settings = {.pipeline = pipeline,
+                                        .folder = "",
+                                        .live = true,
+                                        .ends_with_clip = true,
+                                        .timeout = timeout};
     Watch watch = {0};
     assert_ok(watch.driver = gstreamer_driver(&settings, &err));
     return watch;
@@ -89,17 +91,24 @@ static bool run_until_full(Pipeline *pipeline, const Tap *taps, int count, int f
     return pipeline_result(pipeline, err);
 }
 
+Pipeline *parse_stages(const char *stages, Backend backend, Error *err)
+{
+    const char *text = arena_printf(&forever, err, "name: test\nbackend: %s\nstages:\n  %s\n",
+                                    backend_names[backend], stages);
+    Pipeline *pipeline = text ? pipeline_new(err) : NULL;
+    if (pipeline &&
+        config_parse(pipeline_config(pipeline), test_scratch_path("test.yaml"), text, err))
+        return pipeline;
+    pipeline_free(pipeline);
+    return NULL;
+}
+
 bool run_stages(const char *stages, Backend backend, int frames, Kept *ports, int port_count,
                 Error *err)
 {
     Tap taps[MAX_OUTPUTS] = {0};
-    const char *text = arena_printf(&forever, err, "name: test\nbackend: %s\nstages:\n  %s\n",
-                                    backend_names[backend], stages);
-    Pipeline *pipeline = text ? pipeline_new(err) : NULL;
-    Plan *plan = pipeline && config_parse(pipeline_config(pipeline), test_scratch_path("test.yaml"),
-                                          text, err)
-                     ? pipeline_plan(pipeline, NULL, err)
-                     : NULL;
+    Pipeline *pipeline = parse_stages(stages, backend, err);
+    Plan *plan = pipeline ? pipeline_plan(pipeline, NULL, err) : NULL;
     bool ok = plan != NULL;
     for (int i = 0; ok && i < port_count; i++) {
         taps[i].kept = &ports[i];

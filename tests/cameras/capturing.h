@@ -4,6 +4,7 @@
 #include "base/image.h"
 #include "cuda/device.h"
 #include "drivers/gstreamer.h"
+#include "pipeline/pipeline.h"
 #include "support/test.h"
 
 #include <saccade/types.h>
@@ -39,6 +40,8 @@ typedef struct Kept {
     void *blocks[MAX_KEPT];
 } Kept;
 
+/* The lines under `stages:` as a pipeline, for pipeline_free. NULL on a mistake. */
+Pipeline *parse_stages(const char *stages, Backend backend, Error *err);
 /* Runs the lines under `stages:` until their sources end, or each port has `frames` results. */
 bool run_stages(const char *stages, Backend backend, int frames, Kept *ports, int port_count,
                 Error *err);

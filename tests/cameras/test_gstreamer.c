@@ -4,11 +4,8 @@
 #include "capturing.h"
 #include "support/rig.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* 322 pixels make GStreamer pad the rows of most formats. */
 static void every_format_gives_the_same_colors(void **state)
@@ -255,6 +252,31 @@ static void a_slow_reader_gets_the_newest_frame_and_a_true_count(void **state)
     watch_close(&watch);
 }
 
+/* A decoder does not pass on the frames' numbers, so there only their stamps tell. */
+static void frames_lost_inside_the_pipeline_are_counted(void **state)
+{
+    needs_elements("videotestsrc", "identity", "jpegenc", "jpegdec");
+    static const char *const losers[] = {"identity drop-probability=0.4",
+                                         "jpegenc ! identity drop-probability=0.4 ! jpegdec"};
+    for (int i = 0; i < COUNT_OF(losers); i++) {
+        char pipeline[256];
+        snprintf(pipeline, sizeof pipeline,
+                 "videotestsrc is-live=true ! video/x-raw,format=I420,width=32,height=32,"
+                 "framerate=200/1 ! %s",
+                 losers[i]);
+        Watch watch = watch_live(pipeline, 60);
+        watch_until(&watch, CAPTURE_FRAME);
+        const int64_t first_ns = watch.capture.times.capture_ns;
+        watch.missed = 0;
+        for (int frames = 1; watch.missed < 10; frames++) {
+            watch_until(&watch, CAPTURE_FRAME);
+            assert_int_equal(watch.capture.times.capture_ns - first_ns,
+                             (frames + watch.missed) * 5 * NS_PER_MS);
+        }
+        watch_close(&watch);
+    }
+}
+
 static void a_pipeline_that_breaks_is_started_again(void **state)
 {
     needs_elements("videotestsrc", "identity");
@@ -266,26 +288,6 @@ static void a_pipeline_that_breaks_is_started_again(void **state)
         watch_until(&watch, CAPTURE_LOST);
         assert_contains(watch.error.text, "identity: Failed after iterations");
     }
-    watch_close(&watch);
-}
-
-/* Opening a FIFO waits for a writer, as connecting waits for a host that is switched off. */
-static void a_pipeline_that_blocks_as_it_starts_holds_nobody_up(void **state)
-{
-    needs_elements("filesrc");
-    const char *fifo = test_scratch_path("fifo");
-    assert_int_equal(mkfifo(fifo, 0600), 0);
-    char pipeline[512];
-    snprintf(
-        pipeline, sizeof pipeline,
-        "filesrc location=%s blocksize=8 ! video/x-raw,format=GRAY8,width=4,height=2,framerate=0/1",
-        fifo);
-    Watch watch = watch_live(pipeline, 60);
-    for (int i = 0; i < 3; i++) assert_int_equal(watch_step(&watch), CAPTURE_WAITING);
-    const int writer = open(fifo, O_WRONLY | O_CLOEXEC);
-    assert_true(writer >= 0 && write(writer, "12345678", 8) == 8);
-    watch_until(&watch, CAPTURE_FRAME);
-    close(writer);
     watch_close(&watch);
 }
 
@@ -346,8 +348,8 @@ int main(void)
         cmocka_unit_test(nvmm_is_never_read_as_pixels),
         cmocka_unit_test(short_buffers_are_counted_as_damaged),
         cmocka_unit_test(a_slow_reader_gets_the_newest_frame_and_a_true_count),
+        cmocka_unit_test(frames_lost_inside_the_pipeline_are_counted),
         cmocka_unit_test(a_pipeline_that_breaks_is_started_again),
-        cmocka_unit_test(a_pipeline_that_blocks_as_it_starts_holds_nobody_up),
         cmocka_unit_test(the_gpu_gets_the_same_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,7 +12,7 @@ typedef struct Server {
     char port[16], pipeline[256];
 } Server;
 
-static void start_server(Server *server, const char *query)
+static void start_server(Server *server, const char *path)
 {
     needs_elements("rtspsrc", "rtpjpegpay", "rtppcmapay", "jpegenc", "jpegdec", "decodebin");
 #ifdef RTSP_CAMERA
@@ -24,9 +24,9 @@ static void start_server(Server *server, const char *query)
     process_wait_for_text(&server->process, "listens");
     snprintf(server->port, sizeof server->port, "%ld", strtol(server->process.output, NULL, 10));
     snprintf(server->pipeline, sizeof server->pipeline,
-             "rtspsrc location=rtsp://user:secret@127.0.0.1:%s/camera%s protocols=tcp latency=0 ! "
+             "rtspsrc location=rtsp://user:secret@127.0.0.1:%s/%s protocols=tcp ! "
              "decodebin ! videoconvert ! appsink",
-             server->port, query);
+             server->port, path);
 }
 
 static void kill_server(Server *server)
@@ -38,7 +38,7 @@ static void kill_server(Server *server)
 static void it_comes_back_after_freezing_and_dying(void **state)
 {
     Server server = {.port = "0"};
-    start_server(&server, "");
+    start_server(&server, "camera");
     Watch watch = watch_live(server.pipeline, 1);
     watch_until(&watch, CAPTURE_FRAME);
     assert_int_equal(watch.capture.images[0].width, 320);
@@ -52,7 +52,7 @@ static void it_comes_back_after_freezing_and_dying(void **state)
     do watch_until(&watch, CAPTURE_LOST);
     while (!strstr(watch.error.text, "Failed to connect"));
     assert_null(strstr(watch.error.text, "secret"));
-    start_server(&server, "");
+    start_server(&server, "camera");
     watch_until(&watch, CAPTURE_FRAME);
     watch_close(&watch);
     kill_server(&server);
@@ -61,17 +61,31 @@ static void it_comes_back_after_freezing_and_dying(void **state)
 static void it_may_take_longer_to_start_than_the_timeout(void **state)
 {
     Server server = {.port = "0"};
-    start_server(&server, "?slow");
+    start_server(&server, "camera?slow");
     Watch watch = watch_live(server.pipeline, 1);
     watch_until(&watch, CAPTURE_FRAME);
     watch_close(&watch);
     kill_server(&server);
 }
 
+static void it_is_asked_for_a_key_frame(void **state)
+{
+    needs_elements("vp8enc", "vp8dec", "rtpvp8pay");
+    Server server = {.port = "0"};
+    start_server(&server, "shared");
+    Watch early = watch_live(server.pipeline, 1), late = watch_live(server.pipeline, 1);
+    /* Until its own request is long answered. */
+    for (int i = 0; i < 30; i++) watch_until(&early, CAPTURE_FRAME);
+    watch_until(&late, CAPTURE_FRAME);
+    watch_close(&late);
+    watch_close(&early);
+    kill_server(&server);
+}
+
 static void a_wrong_password_is_not_tried_again(void **state)
 {
     Server server = {.port = "0"};
-    start_server(&server, "?locked");
+    start_server(&server, "camera?locked");
     Watch watch = watch_live(server.pipeline, 60);
     watch_until(&watch, CAPTURE_FAILED);
     assert_contains(watch.error.text, "password");
@@ -84,6 +98,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_comes_back_after_freezing_and_dying),
         cmocka_unit_test(it_may_take_longer_to_start_than_the_timeout),
+        cmocka_unit_test(it_is_asked_for_a_key_frame),
         cmocka_unit_test(a_wrong_password_is_not_tried_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,236 @@
+/* GStreamer sources that block, stay silent or send ahead of time. The test is their server. */
+#include "base/clock.h"
+#include "capturing.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define EIGHT_PIXELS "video/x-raw,format=GRAY8,width=4,height=2,framerate=0/1"
+
+enum { PATIENT_STEPS = 600 };
+
+typedef struct Server {
+    int socket;
+    struct sockaddr_in address;
+    char pipeline[256]; /* that reads from it */
+} Server;
+
+/* It refuses connections until it listens. */
+static void bind_server(Server *server, const char *before_port, const char *after_port)
+{
+    *server = (Server){.socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0),
+                       .address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
+    socklen_t size = sizeof server->address;
+    assert_int_equal(bind(server->socket, (struct sockaddr *)&server->address, size), 0);
+    assert_int_equal(getsockname(server->socket, (struct sockaddr *)&server->address, &size), 0);
+    snprintf(server->pipeline, sizeof server->pipeline, "%s%d%s", before_port,
+             ntohs(server->address.sin_port), after_port);
+}
+
+static void bind_tcp_server(Server *server, const char *after_source)
+{
+    needs_elements("tcpclientsrc", "rawvideoparse");
+    bind_server(server, "tcpclientsrc host=127.0.0.1 port=", after_source);
+}
+
+static bool is_readable(int fd) { return poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) == 1; }
+
+static void watch_until_readable(Watch *watch, int fd)
+{
+    for (int step = 0; !is_readable(fd); step++) {
+        assert_true(step < PATIENT_STEPS);
+        if (watch_step(watch) == CAPTURE_FAILED) test_fail("%s", watch->error.text);
+    }
+}
+
+static int accept_from(Watch *watch, const Server *server)
+{
+    watch_until_readable(watch, server->socket);
+    const int client = accept4(server->socket, NULL, NULL, SOCK_CLOEXEC);
+    assert_true(client >= 0);
+    return client;
+}
+
+static void send_text(int fd, const char *text)
+{
+    assert_int_equal(write(fd, text, strlen(text)), strlen(text));
+}
+
+static size_t count_open_files(void)
+{
+    glob_t files;
+    assert_int_equal(glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &files), 0);
+    const size_t count = files.gl_pathc;
+    globfree(&files);
+    return count;
+}
+
+/* With its backlog full a listener ignores a connect(), as a host that is switched off does. */
+static void a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind(void **state)
+{
+    Server server;
+    bind_tcp_server(&server, " ! " EIGHT_PIXELS);
+    const int filler = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    assert_int_equal(listen(server.socket, 0), 0);
+    assert_int_equal(connect(filler, (struct sockaddr *)&server.address, sizeof server.address), 0);
+    const size_t files = count_open_files();
+    Watch watch = watch_live(server.pipeline, 1);
+    watch_until(&watch, CAPTURE_LOST);
+    assert_contains(watch.error.text, "the server does not answer");
+    watch_close(&watch);
+    assert_int_equal(count_open_files(), files);
+    close(filler);
+    close(server.socket);
+}
+
+static void of_an_old_try_and_a_new_one_either_may_win(void **state)
+{
+    for (int winner = 0; winner < 2; winner++) {
+        Server server;
+        bind_tcp_server(&server, " ! " EIGHT_PIXELS);
+        assert_int_equal(listen(server.socket, 8), 0);
+        Watch watch = watch_live(server.pipeline, 60);
+        int clients[2];
+        for (int i = 0; i < 2; i++) clients[i] = accept_from(&watch, &server);
+        send_text(clients[winner], "12345678");
+        watch_until(&watch, CAPTURE_FRAME);
+        watch_until_readable(&watch, clients[!winner]); /* it is hung up on */
+        assert_false(is_readable(clients[winner]));
+        watch_close(&watch);
+        for (int i = 0; i < 2; i++) close(clients[i]);
+        close(server.socket);
+    }
+}
+
+/* A frame that comes a byte at a time is, to the source, like a stream that awaits a key frame. */
+static void a_stream_that_gives_data_but_no_frame_yet_is_kept(void **state)
+{
+    Server server;
+    bind_tcp_server(&server, " ! rawvideoparse format=gray8 width=1024 height=1");
+    Watch watch = watch_live(server.pipeline, 1);
+    watch_until(&watch, CAPTURE_LOST);
+    assert_int_equal(listen(server.socket, 8), 0);
+    const int client = accept_from(&watch, &server);
+    int sent = 0;
+    for (int told = 0; told < 15; sent++) {
+        assert_true(sent < PATIENT_STEPS);
+        send_text(client, "1");
+        assert_int_equal(watch_step(&watch), CAPTURE_LOST);
+        told += strstr(watch.error.text, "no key frame yet") != NULL;
+    }
+    for (; sent < 1024; sent++) send_text(client, "2");
+    watch_until(&watch, CAPTURE_FRAME);
+    assert_int_equal(*(const char *)watch.capture.images[0].planes[0], '1');
+    watch_close(&watch);
+    close(client);
+    close(server.socket);
+}
+
+static const char *make_fifo(const char *name)
+{
+    const char *fifo = test_scratch_path("%s", name);
+    assert_int_equal(mkfifo(fifo, 0600), 0);
+    return fifo;
+}
+
+static void a_pipe_is_lost_until_it_has_a_writer(void **state)
+{
+    needs_elements("filesrc");
+    const char *fifo = make_fifo("pixels");
+    char pipeline[512];
+    snprintf(pipeline, sizeof pipeline, "filesrc location=%s blocksize=8 ! " EIGHT_PIXELS, fifo);
+    Watch watch = watch_live(pipeline, 1);
+    watch_until(&watch, CAPTURE_LOST);
+    assert_contains(watch.error.text, "the file gives no data");
+    const int writer = open(fifo, O_WRONLY | O_CLOEXEC);
+    send_text(writer, "12345678");
+    watch_until(&watch, CAPTURE_FRAME);
+    close(writer);
+    watch_close(&watch);
+}
+
+/* Nothing interrupts the branch that waits for the FIFO. */
+static void a_pipeline_that_cannot_stop_is_replaced_and_freed_later(void **state)
+{
+    needs_elements("multifilesrc", "videotestsrc", "identity");
+    const char *fifo = make_fifo("gate");
+    char pipeline[512];
+    snprintf(pipeline, sizeof pipeline,
+             "multifilesrc location=%s ! fakesink async=false videotestsrc is-live=true ! "
+             "video/x-raw,width=8,height=8 ! identity error-after=3",
+             fifo);
+    const size_t files = count_open_files();
+    Watch watch = watch_live(pipeline, 60);
+    for (int round = 0; round < 2; round++) {
+        watch_until(&watch, CAPTURE_FRAME);
+        watch_until(&watch, CAPTURE_LOST);
+    }
+    const int writer = open(fifo, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    assert_true(writer >= 0 && unlink(fifo) == 0);
+    close(writer);
+    watch_close(&watch);
+    assert_int_equal(count_open_files(), files);
+}
+
+static void serve_file(int client, const char *path)
+{
+    char text[1024];
+    struct stat about;
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    assert_int_equal(fstat(file, &about), 0);
+    assert_true(read(client, text, sizeof text) > 0);
+    snprintf(text, sizeof text,
+             "HTTP/1.1 200 OK\r\nAccept-Ranges: none\r\nContent-Length: %ld\r\n\r\n",
+             (long)about.st_size);
+    send_text(client, text);
+    assert_int_equal(sendfile(client, file, NULL, (size_t)about.st_size), about.st_size);
+    close(file);
+}
+
+static void a_clip_on_a_server_is_played_once_at_its_pace(void **state)
+{
+    needs_elements("souphttpsrc", "videotestsrc", "jpegenc", "avimux", "avidemux", "jpegdec");
+    char maker[512];
+    const char *clip = test_scratch_path("clip.avi");
+    snprintf(maker, sizeof maker,
+             "videotestsrc num-buffers=10 ! video/x-raw,format=I420,width=16,height=16,"
+             "framerate=25/1 ! tee name=t ! queue ! jpegenc ! avimux ! filesink location=%s t. ! "
+             "queue",
+             clip);
+    assert_ok(run_pipeline(maker, "", BACKEND_CPU, &(Kept){.port = "a"}, 1, &err));
+    Server server;
+    bind_server(&server, "souphttpsrc location=http://127.0.0.1:", "/clip ! avidemux ! jpegdec");
+    assert_int_equal(listen(server.socket, 8), 0);
+    Watch watch = watch_live(server.pipeline, 60);
+    const int client = accept_from(&watch, &server);
+    const int64_t start_ns = clock_now_ns();
+    serve_file(client, clip);
+    watch_until(&watch, CAPTURE_FRAME);
+    watch_until(&watch, CAPTURE_END);
+    assert_true(clock_now_ns() - start_ns >= 9 * 40 * NS_PER_MS);
+    watch_close(&watch);
+    close(client);
+    close(server.socket);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(of_an_old_try_and_a_new_one_either_may_win),
+        cmocka_unit_test(a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind),
+        cmocka_unit_test(a_stream_that_gives_data_but_no_frame_yet_is_kept),
+        cmocka_unit_test(a_pipe_is_lost_until_it_has_a_writer),
+        cmocka_unit_test(a_pipeline_that_cannot_stop_is_replaced_and_freed_later),
+        cmocka_unit_test(a_clip_on_a_server_is_played_once_at_its_pace),
+    };
+    if (unsetenv("http_proxy") != 0 || setenv("no_proxy", "127.0.0.1", 1) != 0) return 1;
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
