@@ -161,8 +161,21 @@ static bool refuse_nested(const Origin *origin, const YamlEntry *entry, Error *e
                        origin->path, entry->line, entry->key);
 }
 
+/* Text copied from a web page or a chat has them, and they look like any other space. */
+static void replace_no_break_spaces(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        const bool no_break = from[0] == '\xc2' && from[1] == '\xa0';
+        *to++ = no_break ? ' ' : *from;
+        from += no_break;
+    }
+    *to = '\0';
+}
+
 static bool read_config(Config *config, const char *path, char *text, Error *err)
 {
+    replace_no_break_spaces(text);
     const char *slash = strrchr(path, '/');
     const int folder_length = slash ? (int)(slash + 1 - path) : 0;
     const Origin origin = {config, path,
