@@ -7,14 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-    const char *key, *words;
-} drop_names[SACCADE_DROP_CAUSES] = {
-    [SACCADE_DROP_MISSED] = {"missed", "missed"},
-    [SACCADE_DROP_DAMAGED] = {"damaged", "damaged"},
-    [SACCADE_DROP_SLOW] = {"slow", "too slow"},
-    [SACCADE_DROP_UNPAIRED] = {"unpaired", "unpaired"},
-    [SACCADE_DROP_STOPPED] = {"stopped", "at the stop"},
+static const char *const drop_names[SACCADE_DROP_CAUSES] = {
+    [SACCADE_DROP_MISSED] = "missed",   [SACCADE_DROP_DAMAGED] = "damaged",
+    [SACCADE_DROP_SLOW] = "slow",       [SACCADE_DROP_UNPAIRED] = "unpaired",
+    [SACCADE_DROP_STOPPED] = "stopped",
 };
 
 static const char *state_name(uint32_t state)
@@ -31,7 +27,7 @@ static void print_drops(const SaccadeStage *stage)
     const char *separator = "";
     for (int cause = 0; cause < SACCADE_DROP_CAUSES; cause++) {
         if (!stage->drops[cause]) continue;
-        printf("%s %" PRIu64 " %s", separator, stage->drops[cause], drop_names[cause].words);
+        printf("%s %" PRIu64 " %s", separator, stage->drops[cause], drop_names[cause]);
         separator = ",";
     }
     puts(*separator ? "" : " 0");
@@ -116,8 +112,7 @@ static json_t *stage_figures(const SaccadeStage *stage)
 {
     json_t *drops = json_object();
     for (int i = 0; i < SACCADE_DROP_CAUSES; i++)
-        if (json_object_set_new(drops, drop_names[i].key,
-                                json_integer((json_int_t)stage->drops[i]))) {
+        if (json_object_set_new(drops, drop_names[i], json_integer((json_int_t)stage->drops[i]))) {
             json_decref(drops);
             return NULL;
         }

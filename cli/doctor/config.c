@@ -1,6 +1,7 @@
 /* What `saccade check` does, and then what only the cameras and this machine can tell. */
 #include "base/clock.h"
 #include "cli/doctor/report.h"
+#include "pipeline/stages/push.h"
 
 #include <string.h>
 #include <sys/resource.h>
@@ -117,7 +118,9 @@ void examine_config(Report *report, const char *path, const ConfigFlags *flags)
             const PlannedStage *stage = pipeline_stage(pipeline, i);
             examine_calibration(report, &stage->setup);
             examine_realtime(report, stage);
-            if (stage->setup.type->capture) examine_source(report, &stage->setup);
+            /* Only the embedding program has frames to push. */
+            if (stage->setup.type->capture && stage->setup.type != &push_stage)
+                examine_source(report, &stage->setup);
         }
     } else {
         report_finding(report, VERDICT_PROBLEM, "config", "%s", err.text);

@@ -1,7 +1,7 @@
 #include "cli/doctor/report.h"
-#include "client/rendezvous.h"
 #include "drivers/gstreamer.h"
 #include "drivers/v4l2.h"
+#include "pipeline/publish/endpoint.h"
 
 #include <glob.h>
 #include <libgen.h>
@@ -76,23 +76,23 @@ static bool can_create_in(const RuntimeFolder *folder)
 
 static void examine_runtime_folder(Report *report)
 {
-    RuntimeFolder folders[2];
-    const int last = saccade_runtime_folders(folders) - 1;
-    const RuntimeFolder *folder = &folders[access(folders[last].path, W_OK) == 0 ? last : 0];
-    if (access(folder->path, F_OK) == 0 && saccade_check_folder(folder) != 0)
+    const RuntimeFolder folder = endpoint_folder();
+    if (access(folder.path, F_OK) == 0 && saccade_check_folder(&folder) != 0)
         report_finding(report, VERDICT_PROBLEM, "permissions", "%s", saccade_error());
-    else if (!can_create_in(folder))
+    else if (!can_create_in(&folder))
         report_finding(report, VERDICT_PROBLEM, "permissions",
                        "no socket can be made in %s: create it for this user, or set "
                        "SACCADE_RUNTIME_DIR to another folder",
-                       folder->path);
+                       folder.path);
     else
-        report_finding(report, VERDICT_OK, "permissions", "sockets go in %s", folder->path);
-    if (last && access(folders[last].path, F_OK) == 0 && access(folders[last].path, X_OK) != 0)
+        report_finding(report, VERDICT_OK, "permissions", "sockets go in %s", folder.path);
+    RuntimeFolder searched[2];
+    if (saccade_runtime_folders(searched) == 2 && access(searched[1].path, F_OK) == 0 &&
+        access(searched[1].path, X_OK) != 0)
         report_finding(report, VERDICT_NOTE, "permissions",
                        "services' results cannot be read: join the group that owns %s, and log in "
                        "again",
-                       folders[last].path);
+                       searched[1].path);
 }
 
 static void print_stable_names(const char *device, FILE *out)

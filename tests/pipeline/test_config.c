@@ -111,6 +111,7 @@ static void a_config_reads_the_same_however_it_was_saved(void **state)
         "{\"name\": \"t\", \"publish\": [\"f\"], \"stages\": {\"camera\": {\"type\": "
         "\"synthetic\", \"size\": "
         "\"64x48\"}, \"f\": {\"type\": \"orb\", \"input\": \"camera\", \"max_features\": 70.0}}}",
+        HEAD "\u00a0\u00a0f:\u00a0{type: orb, input: camera, max_features: 70}\npublish: f\u00a0\n",
         HEAD "  unused: &base {type: orb, input: camera, max_features: 5}\n"
              "  f: {max_features: 70, <<: *base}\npublish: [f]\n",
     };
@@ -198,6 +199,14 @@ static void input_past_a_limit_is_refused_in_little_time_and_memory(void **state
     assert_repeat_refused("publish:\n", "- %d\n", 100000, "longer than the limit");
 }
 
+static void the_doctor_expects_no_frames_of_a_push_stage(void **state)
+{
+    const char *path = test_scratch_file("c.yaml", HEAD "  f: {type: push, size: 8x8}\npublish: f");
+    const Process doctor = process_run(SACCADE, "doctor", path, "--backend", "cpu");
+    assert_contains(doctor.output, "is valid");
+    assert_null(strstr(doctor.output, "no frame came"));
+}
+
 static void every_shipped_config_is_valid(void **state)
 {
     glob_t configs;
@@ -234,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_locale_with_decimal_commas_changes_nothing),
         cmocka_unit_test(set_overrides_the_file),
         cmocka_unit_test(input_past_a_limit_is_refused_in_little_time_and_memory),
+        cmocka_unit_test(the_doctor_expects_no_frames_of_a_push_stage),
         cmocka_unit_test(every_shipped_config_is_valid),
         cmocka_unit_test(the_reference_page_is_what_the_key_tables_give),
     };

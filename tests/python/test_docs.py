@@ -3,12 +3,11 @@
 import re
 import shlex
 import shutil
-import subprocess
 
 import cv2
 import pytest
 import yaml
-from processes import ROOT, SACCADE
+from processes import ROOT, SACCADE, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These need an embedding program's own type, or the reader's video or ROS files.
@@ -48,9 +47,7 @@ def readers_folder(tmp_path, monkeypatch):
 
 
 def succeeds(*words):
-    done = subprocess.run([SACCADE, *words], capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return run(SACCADE, *words).stdout
 
 
 @pytest.mark.parametrize(("page", "text"), CONFIGS, ids=[page for page, _ in CONFIGS])
