@@ -1,7 +1,8 @@
 /* From a camera's or a file's frame in host memory to images on the device.
  *
- * The GPU reads a pinned frame where it lies, once, however many outputs are made from it. Any
- * other frame is first copied by the CPU to a pinned block. No device memory is taken. */
+ * The GPU reads a pinned frame where it lies, once, however many outputs are made from it. Of any
+ * other frame the CPU first copies the eyes and planes in use to a pinned block. No device memory
+ * is taken. */
 #pragma once
 
 #include "base/raw_image.h"

@@ -1,5 +1,6 @@
 #include "cuda/convert/pass.h"
 
+#include "base/copy.h"
 #include "base/limits.h"
 
 enum { WIDEST_PIXEL_BYTES = 6 }; /* 16-bit RGB */
@@ -54,8 +55,9 @@ Convert *convert_create(Stream *stream, const ConvertSettings *settings, Error *
     /* With room for each plane's rows to be aligned, and for half-covered chroma blocks. */
     const int pixel_bytes =
         settings->max_pixel_bytes ? settings->max_pixel_bytes : WIDEST_PIXEL_BYTES;
-    convert->staging_bytes =
-        (size_t)(settings->width * pixel_bytes + 3 * IMAGE_ALIGN) * (size_t)(settings->height + 1);
+    const size_t eyes = settings->layout == EYES_MONO ? 1 : 2;
+    convert->staging_bytes = eyes * (size_t)(convert->width * pixel_bytes + 3 * IMAGE_ALIGN) *
+                             (size_t)(convert->height + 1);
     convert->staging = stream_alloc_pinned(stream, convert->staging_bytes, err);
     return convert->staging ? convert : NULL;
 }
@@ -120,26 +122,6 @@ static bool check_output(const Convert *convert, const RawImage *frame, const Co
         return true;
     return error_input(err, "%s cannot be made from a %s frame", format_name(format),
                        encoding_name(frame->encoding));
-}
-
-static bool stage_frame(const Convert *convert, const RawImage *frame, RawImage *staged, Error *err)
-{
-    if (raw_lay_out(staged, NULL, IMAGE_ALIGN) > convert->staging_bytes)
-        return error_runtime(err, "no room was kept for a %d-bit %s frame in unpinned memory",
-                             raw_bits(frame), encoding_name(frame->encoding));
-    raw_lay_out(staged, convert->staging, IMAGE_ALIGN);
-    for (int plane = 0; plane < raw_plane_count(frame); plane++) {
-        size_t row_bytes = raw_row_bytes(frame, plane);
-        size_t rows = (size_t)raw_rows(frame, plane);
-        if (frame->strides[plane] == staged->strides[plane]) { /* one long copy is faster */
-            row_bytes += --rows * frame->strides[plane];
-            rows = 1;
-        }
-        for (size_t y = 0; y < rows; y++)
-            memcpy((char *)staged->planes[plane] + y * staged->strides[plane],
-                   (const char *)frame->planes[plane] + y * frame->strides[plane], row_bytes);
-    }
-    return true;
 }
 
 static int to_fixed(double value) { return (int)(value * 65536 + 0.5); }
@@ -238,11 +220,29 @@ static void drop_unused_chroma(Pass *pass)
     if (pass->yuv.black == 0) pass->family = FAMILY_GREY;
 }
 
+/* Copies what the pass reads into the staging block, after the `*used` bytes of the other eye. */
+static bool stage_planes(const Convert *convert, const RawImage *frame, Pass *pass, size_t *used,
+                         Error *err)
+{
+    for (Plane *plane = pass->planes; plane < pass->planes + pass->plane_count; plane++) {
+        const size_t stride = (size_t)round_up(plane->row_bytes, IMAGE_ALIGN);
+        const size_t bytes = stride * (size_t)plane->rows;
+        if (*used + bytes > convert->staging_bytes)
+            return error_runtime(err, "no room was kept for a %d-bit %s frame in unpinned memory",
+                                 raw_bits(frame), encoding_name(frame->encoding));
+        uint8_t *copy = (uint8_t *)convert->staging + *used;
+        copy_rows_for_gpu(copy, stride, plane->data, plane->stride, (size_t)plane->row_bytes,
+                          plane->rows);
+        plane->data = copy;
+        plane->stride = stride;
+        *used += bytes;
+    }
+    return true;
+}
+
 static bool run_pass(const Convert *convert, PassRunner *run, const RawImage *frame, Pass *pass,
                      Error *err)
 {
-    if (pass->target_count == 0) return true;
-    drop_unused_chroma(pass);
     if (pass->target_count > 1 || !is_plain_copy(pass, frame, &pass->targets[0]))
         return run(convert->stream, pass, err);
     const Image *to = &pass->targets[0].image;
@@ -256,18 +256,21 @@ bool convert_frame(Convert *convert, PassRunner *run, const RawImage *frame, boo
     if (count > CONVERT_MAX_OUTPUTS)
         return error_runtime(err, "a frame gives at most %d images", CONVERT_MAX_OUTPUTS);
     if (!check_frame(convert, frame, err)) return false;
-    RawImage readable = *frame;
-    if (!pinned && convert->stream->device->backend != BACKEND_CPU &&
-        !stage_frame(convert, frame, &readable, err))
-        return false;
-
-    Pass passes[2] = {describe_pass(convert, &readable, 0), describe_pass(convert, &readable, 1)};
+    Pass passes[2] = {describe_pass(convert, frame, 0), describe_pass(convert, frame, 1)};
     for (int i = 0; i < count; i++) {
         if (!outputs[i].image.data) continue;
         if (!check_output(convert, frame, &outputs[i], err)) return false;
         Pass *pass = &passes[encoding_holds_pair(frame->encoding) ? 0 : outputs[i].eye];
         pass->targets[pass->target_count++] = describe_target(pass, frame, &outputs[i]);
     }
-    return run_pass(convert, run, frame, &passes[0], err) &&
-           run_pass(convert, run, frame, &passes[1], err);
+    const bool in_place = pinned || convert->stream->device->backend == BACKEND_CPU;
+    size_t staged_bytes = 0;
+    for (Pass *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
+        if (pass->target_count == 0) continue;
+        drop_unused_chroma(pass);
+        if (!(in_place || stage_planes(convert, frame, pass, &staged_bytes, err)) ||
+            !run_pass(convert, run, frame, pass, err))
+            return false;
+    }
+    return true;
 }

@@ -1,11 +1,11 @@
 #include "pipeline/stages/push.h"
 
 #include "base/clock.h"
+#include "base/copy.h"
 #include "base/limits.h"
 #include "pipeline/stages/source.h"
 
 #include <pthread.h>
-#include <string.h>
 
 static const char *const format_names[] = {"grey8", "grey16", "rgb8", "bgr8", "rgbx8", "bgrx8",
                                            "yuyv",  "uyvy",   "nv12", "z16",  NULL};
@@ -113,8 +113,10 @@ static void copy_image(const RawImage *to, const char *from, size_t stride)
 {
     for (int plane = 0; plane < raw_plane_count(to); plane++) {
         const size_t row_bytes = raw_row_bytes(to, plane);
-        for (int y = 0; y < raw_rows(to, plane); y++, from += stride ? stride : row_bytes)
-            memcpy((char *)to->planes[plane] + y * to->strides[plane], from, row_bytes);
+        const size_t from_stride = stride ? stride : row_bytes;
+        copy_rows_for_gpu((void *)to->planes[plane], to->strides[plane], from, from_stride,
+                          row_bytes, raw_rows(to, plane));
+        from += from_stride * (size_t)raw_rows(to, plane);
     }
 }
 

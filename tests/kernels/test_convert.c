@@ -183,8 +183,13 @@ static void assert_right(const Case *it, const RawImage *frame, int eye, const I
 
 static Convert *create_for(Rig *rig, const RawImage *frame, EyeLayout layout)
 {
-    const ConvertSettings settings = {
-        .width = frame->width, .height = frame->height, .layout = layout};
+    RawImage block = *frame; /* of four pixels, which holds each plane's whole unit */
+    block.width = block.height = 2;
+    const ConvertSettings settings = {.width = frame->width,
+                                      .height = frame->height,
+                                      .layout = layout,
+                                      .max_pixel_bytes =
+                                          ((int)raw_lay_out(&block, NULL, 1) + 3) / 4};
     Convert *convert = NULL;
     assert_ok(convert = rig->stream.kernels->convert->create(&rig->stream, &settings, &err));
     return convert;
@@ -228,7 +233,7 @@ static void try_encoding(Encoding encoding, int bits, int shift)
                       .full_range = i / 2 == 1},
             .width = sizes[i][0],
             .height = sizes[i][1],
-            .pinned = random_below(&random, 4) > 0,
+            .pinned = random_below(&random, 2) > 0,
             .alone = i % 3 == 2,
             .seed = random_next(&random),
         };

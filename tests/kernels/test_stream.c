@@ -1,4 +1,5 @@
 /* Devices and streams themselves. */
+#include "base/copy.h"
 #include "support/rig.h"
 
 #include <string.h>
@@ -13,6 +14,27 @@ static void copy_an_image(Rig *rig, const void *arguments)
 }
 
 static void copies_agree(void **state) { assert_twins_agree_on_all_images(copy_an_image, NULL); }
+
+/* The source ends with its last byte, for AddressSanitizer. */
+static void rows_of_any_length_reach_pinned_memory(void **state)
+{
+    enum { ROWS = 3, PITCH = 6 * IMAGE_ALIGN };
+    Rig rig;
+    rig_open(&rig, BACKEND_AUTO);
+    for (size_t bytes = 1; bytes <= PITCH - IMAGE_ALIGN; bytes++) {
+        const size_t stride = bytes + bytes % 3, total = (ROWS - 1) * stride + bytes;
+        uint8_t *from = NULL, *to = NULL;
+        assert_ok((from = stream_alloc_host(&rig.stream, total, &err)) &&
+                  (to = stream_alloc_pinned(&rig.stream, (size_t)ROWS * PITCH, &err)));
+        for (size_t i = 0; i < total; i++) from[i] = (uint8_t)(1 + i);
+        copy_rows_for_gpu(to, PITCH, from, stride, bytes, ROWS);
+        for (size_t y = 0; y < ROWS; y++) {
+            assert_memory_equal(to + y * PITCH, from + y * stride, bytes);
+            assert_int_equal(to[(y + 1) * PITCH - IMAGE_ALIGN], 0);
+        }
+    }
+    rig_close(&rig);
+}
 
 static void a_stream_follows_another(void **state)
 {
@@ -55,6 +77,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_agree),
+        cmocka_unit_test(rows_of_any_length_reach_pinned_memory),
         cmocka_unit_test(a_stream_follows_another),
         cmocka_unit_test(work_stays_on_the_sms_asked_for),
     };
