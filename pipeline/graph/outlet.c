@@ -31,16 +31,22 @@ void outlet_close(Outlet *outlet, Stream *stream)
     if (outlet->pinned_pool) stream_unpin(stream, outlet->pinned_pool);
 }
 
-bool outlet_fill(Outlet *outlet, const Frame *frame, const Pace *pace, Stream *stream, Error *err)
+/* A frame that a reader can no longer have is as dropped as one that a join cannot. */
+static void *claim_slot(Topic *topic, Pace *pace)
+{
+    Keeping keeping;
+    pace_choices(pace, keeping.chosen_ns);
+    void *slot = topic_claim(topic, &keeping);
+    if (keeping.lost_ns != NO_FRAME_NS) pace_note_drop(pace, keeping.lost_ns);
+    return slot;
+}
+
+bool outlet_fill(Outlet *outlet, const Frame *frame, Pace *pace, Stream *stream, Error *err)
 {
     const SaccadeLayout *layout = layout_of(outlet);
     const Image result = payload_image(frame->blocks[outlet->planned->port.index], layout);
     const size_t row_bytes = image_row_bytes(&result);
-    if (outlet->topic) {
-        int64_t keep[MAX_KEPT_FRAMES];
-        pace_choices(pace, keep);
-        outlet->slot = topic_claim(outlet->topic, keep);
-    }
+    if (outlet->topic) outlet->slot = claim_slot(outlet->topic, pace);
     if (!outlet->slot) return true;
     if (outlet->topic && row_bytes)
         return stream_copy_rows(stream, outlet->slot, row_bytes, result.data, result.pitch,

@@ -21,6 +21,6 @@ bool outlet_open(Outlet *outlet, Stream *stream, Error *err);
 void outlet_close(Outlet *outlet, Stream *stream);
 
 /* Enqueues the copy, unless nobody would read it. */
-bool outlet_fill(Outlet *outlet, const Frame *frame, const Pace *pace, Stream *stream, Error *err);
+bool outlet_fill(Outlet *outlet, const Frame *frame, Pace *pace, Stream *stream, Error *err);
 /* Once that copy has succeeded. */
 bool outlet_deliver(Outlet *outlet, const SaccadeStamp *stamp, Waker waker, Error *err);

@@ -6,8 +6,8 @@
 
 void pace_init(Pace *pace)
 {
-    for (int i = 0; i < MAX_KEPT_FRAMES; i++) pace->chosen_ns[i] = INT64_MIN;
-    for (int i = 0; i < REMEMBERED_DROPS; i++) pace->dropped_ns[i] = INT64_MIN;
+    for (int i = 0; i < MAX_KEPT_FRAMES; i++) pace->chosen_ns[i] = NO_FRAME_NS;
+    for (int i = 0; i < REMEMBERED_DROPS; i++) pace->dropped_ns[i] = NO_FRAME_NS;
 }
 
 void pace_report(Pace *pace, _Atomic int64_t *mean_ns, int64_t latest_ns)
@@ -23,7 +23,8 @@ static bool ring_has(const Pace *pace, const _Atomic int64_t *ring, int count, i
 {
     for (int i = 0; i < count; i++) {
         const int64_t entry_ns = ring[i];
-        if (entry_ns != INT64_MIN && llabs(entry_ns - source_ns) <= pace->tolerance_ns) return true;
+        if (entry_ns != NO_FRAME_NS && llabs(entry_ns - source_ns) <= pace->tolerance_ns)
+            return true;
     }
     return false;
 }
@@ -33,11 +34,15 @@ bool pace_chose(const Pace *pace, int64_t source_ns)
     return ring_has(pace, pace->chosen_ns, MAX_KEPT_FRAMES, source_ns);
 }
 
+static bool may_have_been_dropped(const Pace *pace, int64_t source_ns)
+{
+    const int64_t oldest_ns = pace->dropped_ns[pace->drop_count % REMEMBERED_DROPS];
+    return source_ns <= oldest_ns || ring_has(pace, pace->dropped_ns, REMEMBERED_DROPS, source_ns);
+}
+
 static void choose(Pace *pace, int64_t source_ns)
 {
-    if (pace_chose(pace, source_ns) ||
-        ring_has(pace, pace->dropped_ns, REMEMBERED_DROPS, source_ns))
-        return;
+    if (pace_chose(pace, source_ns) || may_have_been_dropped(pace, source_ns)) return;
     pace->chosen_ns[atomic_fetch_add(&pace->choice_count, 1) % MAX_KEPT_FRAMES] = source_ns;
     pace->last_choice_ns = clock_now_ns();
 }

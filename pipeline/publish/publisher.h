@@ -10,8 +10,14 @@
 typedef struct Publisher Publisher;
 typedef struct Topic Topic;
 
-/* The most frames that topic_claim can be asked to keep. */
 enum { MAX_KEPT_FRAMES = 3 };
+#define NO_FRAME_NS INT64_MIN
+
+/* How a topic keeps step with slower ones. A frame is known by its source_ns. */
+typedef struct Keeping {
+    int64_t chosen_ns[MAX_KEPT_FRAMES]; /* which they will yet publish, so it should keep */
+    int64_t lost_ns; /* set by a claim: a frame that made way although a reader could use it */
+} Keeping;
 
 typedef struct TopicSettings {
     const char *name;  /* as in the config: "features" */
@@ -51,9 +57,8 @@ int publisher_readers(Publisher *publisher);
 void *topic_pool(Topic *topic, size_t *bytes);
 int topic_readers(Topic *topic);
 
-/* A slot to fill, or NULL if the topic has no reader. Messages whose source_ns is in `keep` stay
- * available, because a slower topic will yet publish those frames. `keep` may be NULL. */
-void *topic_claim(Topic *topic, const int64_t keep[MAX_KEPT_FRAMES]);
+/* A slot to fill, or NULL if the topic has no reader. `keeping` may be NULL. */
+void *topic_claim(Topic *topic, Keeping *keeping);
 /* Each reader that sleeps costs whoever wakes it some microseconds. A writer whose next frame is
  * waiting can leave a crowd to the serving thread, and their frame then comes one wake later. */
 typedef enum Waker { WAKER_WRITER, WAKER_SERVER } Waker;

@@ -17,7 +17,11 @@
 typedef struct Slot {
     WireMessage message; /* its sequence is 0 while the slot is empty or being filled */
     int leases;
+    bool reserved;
 } Slot;
+
+/* Fewer than a reader that waits for a frame leaves free, however many others there are. */
+enum { RESERVED_SLOTS = 2 };
 
 typedef struct Subscriber {
     int socket;
@@ -73,6 +77,16 @@ bool topic_open(Topic *topic, const PublisherSettings *limits, const TopicSettin
                 Error *err);
 void topic_close(Topic *topic);
 
+/* recycling.c, all with Publisher.lock held */
+
+/* Whether a reader that takes every frame is still owed it. */
+bool slot_is_awaited(const Topic *topic, const Slot *slot);
+/* Whether a reader needs it with another topic, which has yet to reach its frame. */
+bool slot_is_early(const Topic *topic, const Slot *slot);
+void slots_reserve(Topic *topic, const Keeping *keeping);
+/* The oldest of the least worth that nobody holds. There always is one. */
+Slot *slots_find_spare(Topic *topic, const Keeping *keeping);
+
 /* subscriber.c. The first four are for the serving thread, and take the locks they need. */
 
 /* Its socket, topics and in_order must be set. Leaves nothing to remove if it fails. */
@@ -88,6 +102,8 @@ void subscriber_offer(Subscriber *subscriber);
 void subscriber_note_outage(Subscriber *subscriber);
 /* Whether it is still owed this message of the topic. */
 bool subscriber_awaits(const Subscriber *subscriber, const Topic *topic, const Slot *slot);
+/* Whether one of its topics has yet to reach this frame. */
+bool subscriber_lags(const Subscriber *subscriber, uint64_t frame);
 
 /* Without it: wakes the reader if one of the calls above left news for it. */
 void subscriber_wake(Subscriber *subscriber);

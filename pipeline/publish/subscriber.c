@@ -53,6 +53,13 @@ bool subscriber_awaits(const Subscriber *subscriber, const Topic *topic, const S
     return true;
 }
 
+bool subscriber_lags(const Subscriber *subscriber, uint64_t frame)
+{
+    for (int i = 0; !subscriber->left && i < subscriber->topic_count; i++)
+        if (subscriber->topics[i]->next_frame <= frame) return true;
+    return false;
+}
+
 /* Finds the newest unseen frame that all its topics have, or if it reads in order the oldest. */
 static bool find_frame(const Subscriber *subscriber, Slot *found[WIRE_MAX_TOPICS])
 {

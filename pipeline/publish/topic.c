@@ -79,46 +79,24 @@ void *topic_pool(Topic *topic, size_t *bytes)
 
 int topic_readers(Topic *topic) { return topic->readers; }
 
-static bool is_awaited(const Topic *topic, const Slot *slot)
+/* A lossless topic keeps only what is awaited, as topic_wait_for_room assumed. */
+static Slot *empty_a_slot(Topic *topic, Keeping *keeping)
 {
-    for (int i = 0; i < topic->subscriber_count; i++)
-        if (subscriber_awaits(topic->subscribers[i], topic, slot)) return true;
-    return false;
+    if (topic->lossless) keeping = NULL;
+    if (keeping) slots_reserve(topic, keeping);
+    Slot *slot = slots_find_spare(topic, keeping);
+    if (keeping && slot_is_early(topic, slot)) keeping->lost_ns = slot->message.stamp.source_ns;
+    *slot = (Slot){0};
+    return slot;
 }
 
-static bool is_kept(const Topic *topic, const Slot *slot, const int64_t *keep)
-{
-    if (topic->lossless && is_awaited(topic, slot)) return true;
-    for (int i = 0; keep && slot->message.sequence && i < MAX_KEPT_FRAMES; i++)
-        if (slot->message.stamp.source_ns == keep[i]) return true;
-    return false;
-}
-
-/* The oldest that nobody holds, and if possible one that is not kept. There always is one. */
-static Slot *spare_slot(Topic *topic, const int64_t *keep)
-{
-    for (int i = 0; i < topic->subscriber_count; i++)
-        subscriber_collect_releases(topic->subscribers[i]);
-    Slot *best = topic->slots;
-    uint64_t best_rank = UINT64_MAX;
-    for (Slot *slot = topic->slots; slot < topic->slots + topic->wire.slot_count; slot++) {
-        if (slot->leases > 0 || slot->message.sequence >= best_rank) continue;
-        const uint64_t rank = slot->message.sequence | (uint64_t)is_kept(topic, slot, keep) << 63;
-        if (rank < best_rank) best = slot, best_rank = rank;
-    }
-    return best;
-}
-
-void *topic_claim(Topic *topic, const int64_t keep[MAX_KEPT_FRAMES])
+void *topic_claim(Topic *topic, Keeping *keeping)
 {
     topic->claimed = NULL;
+    if (keeping) keeping->lost_ns = NO_FRAME_NS;
     if (topic->readers == 0) return NULL;
     pthread_mutex_lock(&topic->publisher->lock);
-    if (!topic->publisher->hung_up) {
-        /* A lossless topic keeps only what is awaited, as topic_wait_for_room assumed. */
-        topic->claimed = spare_slot(topic, topic->lossless ? NULL : keep);
-        topic->claimed->message.sequence = 0;
-    }
+    if (!topic->publisher->hung_up) topic->claimed = empty_a_slot(topic, keeping);
     pthread_mutex_unlock(&topic->publisher->lock);
     if (!topic->claimed) return NULL;
     return (char *)topic->pool.data +
@@ -176,13 +154,16 @@ void topic_set_lost(Topic *topic, bool lost)
     tell_subscribers(topic, subscriber_note_outage, WAKER_WRITER);
 }
 
-static bool has_room(Topic *topic) { return !is_awaited(topic, spare_slot(topic, NULL)); }
+static bool has_room(Topic *topic)
+{
+    return !slot_is_awaited(topic, slots_find_spare(topic, NULL));
+}
 
 /* A frame on offer counts as read, since the reader can take it after the writer is gone. */
 static bool is_all_read(Topic *topic)
 {
     for (size_t i = 0; i < topic->wire.slot_count; i++)
-        if (is_awaited(topic, &topic->slots[i])) return false;
+        if (slot_is_awaited(topic, &topic->slots[i])) return false;
     return true;
 }
 

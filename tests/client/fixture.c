@@ -46,9 +46,9 @@ static uint8_t byte_of(uint64_t frame, size_t bytes)
     return (uint8_t)(1 + (frame + bytes) % 251);
 }
 
-void publish_keeping(Publisher *writer, int topic, uint64_t frame, const int64_t *keep)
+void publish_keeping(Publisher *writer, int topic, uint64_t frame, Keeping *keeping)
 {
-    void *slot = topic_claim(publisher_topic(writer, topic), keep);
+    void *slot = topic_claim(publisher_topic(writer, topic), keeping);
     if (!slot) return;
     memset(slot, byte_of(frame, message_bytes[topic]), message_bytes[topic]);
     topic_commit(publisher_topic(writer, topic),

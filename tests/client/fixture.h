@@ -20,7 +20,7 @@ Publisher *writer_open(WriterOptions options);
 #define WRITER(...) writer_open((WriterOptions){__VA_ARGS__})
 
 /* The frame's source_ns is its number. */
-void publish_keeping(Publisher *writer, int topic, uint64_t frame, const int64_t *keep);
+void publish_keeping(Publisher *writer, int topic, uint64_t frame, Keeping *keeping);
 void publish(Publisher *writer, int topic, uint64_t frame);
 void wait_for_readers(Publisher *writer, int count);
 

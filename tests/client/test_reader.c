@@ -49,9 +49,9 @@ static void topics_come_together_though_one_lags(void **state)
     SaccadeReader *reader = reader_join(writer, "RIG/Depth, Camera.Left");
     const SaccadeFrame *held = NULL;
     for (int64_t slow = 0; slow < 200; slow += 20) {
-        const int64_t keep[MAX_KEPT_FRAMES] = {slow, -1, -1};
-        for (int i = 0; i < 20; i++) publish_keeping(writer, LEFT, slow + i, keep);
-        publish_keeping(writer, DEPTH, slow, keep);
+        Keeping keeping = {.chosen_ns = {slow, -1, -1}};
+        for (int i = 0; i < 20; i++) publish_keeping(writer, LEFT, slow + i, &keeping);
+        publish_keeping(writer, DEPTH, slow, &keeping);
         const SaccadeFrame *frame = expect_frame(reader, slow);
         assert_int_equal(frame->skipped, 0);
         assert_string_equal(frame->messages[1].topic, "left");
@@ -62,6 +62,36 @@ static void topics_come_together_though_one_lags(void **state)
         held = frame;
     }
     saccade_release(held);
+    saccade_close(reader);
+    publisher_close(writer, false);
+}
+
+/* The other seat is taken by a reader that holds all it may, and a chosen frame is soon forgotten.
+ */
+static void a_topic_may_lag_by_any_number_of_frames(void **state)
+{
+    enum { TURN = 10, LAG = 30 * TURN };
+    Publisher *writer = WRITER(.max_readers = 2);
+    SaccadeReader *hoarder = reader_join(writer, "rig/left");
+    const SaccadeFrame *held[2], *frame = NULL;
+    for (int i = 0; i < 2; i++) {
+        publish(writer, LEFT, i);
+        held[i] = expect_frame(hoarder, i);
+    }
+    SaccadeReader *reader = reader_join(writer, "rig/left,depth");
+    int frames = 0;
+    for (int64_t now = TURN; now < INT64_C(10) * LAG; now++) {
+        Keeping keeping = {.chosen_ns = {now - now % TURN, -1, -1}};
+        publish_keeping(writer, LEFT, now, &keeping);
+        if (now > LAG && now % TURN == 0) publish(writer, DEPTH, now - LAG);
+        if (saccade_read(reader, &frame, 0) != 0) continue;
+        assert_true(is_intact(frame));
+        saccade_release(frame);
+        frames++;
+    }
+    assert_true(frames >= 9);
+    for (int i = 0; i < 2; i++) saccade_release(held[i]);
+    saccade_close(hoarder);
     saccade_close(reader);
     publisher_close(writer, false);
 }
@@ -307,6 +337,7 @@ int main(void)
         cmocka_unit_test(reads_the_newest_frame_and_counts_the_rest),
         cmocka_unit_test(a_new_reader_gets_no_old_frame),
         cmocka_unit_test(topics_come_together_though_one_lags),
+        cmocka_unit_test(a_topic_may_lag_by_any_number_of_frames),
         cmocka_unit_test(a_reader_at_its_limit_is_told_and_then_catches_up),
         cmocka_unit_test(a_frame_outlives_its_reader),
         cmocka_unit_test(each_loss_is_told_once_and_in_order),

@@ -45,7 +45,7 @@ static void take_step(Publisher *publisher, Subscriber *subscriber, const uint8_
     case 2: subscriber_leave(subscriber); break;
     case 3: topic_set_lost(topic, step[2] % 2); break;
     default:
-        if (topic_claim(topic, (int64_t[MAX_KEPT_FRAMES]){step[0] / 8}))
+        if (topic_claim(topic, &(Keeping){.chosen_ns = {step[0] / 8}}))
             require(topic->claimed->leases == 0);
         topic_commit(topic, &(SaccadeStamp){.frame = step[2], .source_ns = step[2]}, WAKER_WRITER);
     }

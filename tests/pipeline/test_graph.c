@@ -1,12 +1,15 @@
 /* Queues, drops, joins and failures, with the probe's stages. */
 #include "base/clock.h"
 #include "base/random.h"
+#include "pipeline/graph/pace.h"
 #include "probe.h"
 #include "support/process.h"
 
 #include <saccade/reader.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { PATIENCE_MS = 120000 };
 
 static void finish(Pipeline *pipeline)
 {
@@ -115,19 +118,16 @@ static void joins_keep_running_wherever_the_slowest_stage_is(void **state)
     }
 }
 
-static void a_reader_gets_slow_and_fast_topics_together(void **state)
+static void assert_read_together(const char *config)
 {
     use_private_runtime_folder();
     SaccadeReader *reader = NULL;
-    assert_int_equal(saccade_open(&reader, "t/medium,slow", 0), 0);
-    Pipeline *pipeline = probe_start("name: t\npublish: [medium, slow]\nstages:\n"
-                                     "  camera: {type: ticker, frames: 1000000}\n"
-                                     "  medium: {type: relay, input: camera, ticks: 2}\n"
-                                     "  slow: {type: relay, input: camera, ticks: 101}\n",
-                                     NULL);
-    for (int i = 0; i < 5; i++) {
+    assert_int_equal(saccade_open(&reader, "t/fast,slow", 0), 0);
+    Pipeline *pipeline = probe_start(config, NULL);
+    for (int i = 0; i < 4; i++) {
         const SaccadeFrame *frame = NULL;
-        if (saccade_read(reader, &frame, 120000) != 0) test_fail("%s", saccade_error());
+        if (saccade_read(reader, &frame, PATIENCE_MS) != 0)
+            test_fail("%s\n%s", saccade_error(), config);
         for (int topic = 0; topic < 2; topic++)
             assert_int_equal(*(const uint8_t *)frame->messages[topic].data,
                              frame->messages[0].stamp.frame % 251);
@@ -136,6 +136,43 @@ static void a_reader_gets_slow_and_fast_topics_together(void **state)
     saccade_close(reader);
     probe_hurry();
     pipeline_free(pipeline);
+}
+
+/* In each, `slow` lags by more frames than the pool of `fast` has slots. */
+static void a_reader_gets_slow_and_fast_topics_together(void **state)
+{
+#define ENDLESS                                                                                    \
+    "name: t\npublish: [fast, slow]\nmax_readers: 1\nstages:\n"                                    \
+    "  camera: {type: ticker, frames: 1000000000}\n"
+    assert_read_together(ENDLESS "  fast: {type: relay, input: camera, ticks: 2}\n"
+                                 "  slow: {type: relay, input: camera, ticks: 101}\n");
+    /* The slowest stage takes its frames long after `fast` has published them. */
+    assert_read_together(ENDLESS "  fast: {type: relay, input: camera}\n"
+                                 "  a: {type: relay, input: camera, ticks: 23}\n"
+                                 "  slow: {type: relay, input: a, ticks: 29}\n");
+    /* Its frames come out after the pace has forgotten them. */
+    assert_read_together(ENDLESS "  fast: {type: relay, input: camera}\n"
+                                 "  slowest: {type: relay, input: camera, ticks: 29}\n"
+                                 "  a: {type: relay, input: slowest, ticks: 23}\n"
+                                 "  b: {type: relay, input: a, ticks: 23}\n"
+                                 "  c: {type: relay, input: b, ticks: 23}\n"
+                                 "  d: {type: relay, input: c, ticks: 23}\n"
+                                 "  slow: {type: relay, input: d, ticks: 23}\n");
+}
+
+/* A pace remembers only so many drops, and so cannot vouch for a frame from before them. */
+static void a_frame_older_than_the_remembered_drops_is_not_chosen(void **state)
+{
+    static Pace pace;
+    _Atomic int64_t mean_ns = 0;
+    pace_init(&pace);
+    pace_report(&pace, &mean_ns, 1);
+    for (int64_t frame = 0; frame < INT64_C(2) * REMEMBERED_DROPS; frame++)
+        pace_note_drop(&pace, frame);
+    for (int64_t frame = 0; frame <= INT64_C(2) * REMEMBERED_DROPS; frame++) {
+        pace_announce(&pace, &mean_ns, frame);
+        assert_int_equal(pace_chose(&pace, frame), frame == INT64_C(2) * REMEMBERED_DROPS);
+    }
 }
 
 static void two_cameras_pair_by_time_and_count_the_rest(void **state)
@@ -216,7 +253,7 @@ static void a_reader_that_misses_nothing_waits_for_no_unpaired_frame(void **stat
                     "  pair: {type: relay, input: a, second: b}\n",
                     NULL);
     for (int number = 50; number < 150; number++) {
-        if (saccade_read(reader, &frame, 120000) != 0) test_fail("%s", saccade_error());
+        if (saccade_read(reader, &frame, PATIENCE_MS) != 0) test_fail("%s", saccade_error());
         assert_int_equal(frame->messages[1].stamp.frame, number);
         saccade_release(frame);
     }
@@ -264,7 +301,7 @@ static void a_stop_ends_a_replay_that_is_backed_up(void **state)
                                      "  camera: {type: ticker, frames: 1000000, lossless: true}\n"
                                      "  a: {type: relay, input: camera}\n",
                                      NULL);
-    if (saccade_read(reader, &frame, 120000) != 0) test_fail("%s", saccade_error());
+    if (saccade_read(reader, &frame, PATIENCE_MS) != 0) test_fail("%s", saccade_error());
     assert_int_equal(frame->messages[0].stamp.frame, 0);
     pipeline_stop(pipeline);
     finish(pipeline);
@@ -323,6 +360,7 @@ int main(void)
         cmocka_unit_test(two_branches_that_both_drop_still_join),
         cmocka_unit_test(joins_keep_running_wherever_the_slowest_stage_is),
         cmocka_unit_test(a_reader_gets_slow_and_fast_topics_together),
+        cmocka_unit_test(a_frame_older_than_the_remembered_drops_is_not_chosen),
         cmocka_unit_test(two_cameras_pair_by_time_and_count_the_rest),
         cmocka_unit_test(any_replay_gives_each_frame_that_has_partners),
         cmocka_unit_test(a_reader_that_misses_nothing_waits_for_no_unpaired_frame),
