@@ -197,16 +197,25 @@ static void set_timer(SaccadeReader *reader, bool at_once)
     timerfd_settime(reader->timer, 0, &when, NULL); /* cannot fail with a valid time */
 }
 
+static int read_by(SaccadeReader *reader, const SaccadeFrame **frame, int64_t deadline)
+{
+    for (;;) {
+        const int connected = reader->session ? 0 : connect_by(reader, deadline);
+        if (connected < 0) return connected;
+        const int result = take_by(reader, frame, deadline);
+        if (result == -ESTALE || result == -ECONNRESET || result == -EPROTO) disconnect(reader);
+        if (result == -EAGAIN)
+            return failure(ETIMEDOUT, "no frame came from the pipeline %s", reader->pipeline.text);
+        if (result != -ESTALE) return result;
+    }
+}
+
 int saccade_read(SaccadeReader *reader, const SaccadeFrame **frame, int timeout_ms)
 {
     *frame = NULL;
     const int64_t deadline =
         timeout_ms < 0 ? INT64_MAX : now_ns() + (int64_t)timeout_ms * NS_PER_MS;
-    int result = reader->session ? 0 : connect_by(reader, deadline);
-    if (result == 0) result = take_by(reader, frame, deadline);
-    if (result == -EAGAIN)
-        result = failure(ETIMEDOUT, "no frame came from the pipeline %s", reader->pipeline.text);
-    if (result == -ENODATA || result == -ECONNRESET || result == -EPROTO) disconnect(reader);
+    const int result = read_by(reader, frame, deadline);
     if (reader->epoll >= 0)
         set_timer(reader, reader->session && saccade_session_has_news(reader->session));
     return result;

@@ -30,7 +30,7 @@ struct Session {
     _Atomic uint32_t held; /* a bit for each lease */
     SaccadeName pipeline;
     int socket, bell;
-    bool hung_up;
+    bool hung_up, end_told;
     WireMailbox *mailbox;
     uint32_t armed; /* what was last stored in the mailbox's `wake` */
     uint32_t lease_limit, losses_told, pool_count;
@@ -202,10 +202,26 @@ static int accept_offer(Session *session, uint32_t index, const SaccadeFrame **f
 
 static uint32_t losses_among(uint32_t outages) { return (outages + 1) / 2; }
 
+static uint32_t untold_end(const Session *session)
+{
+    const uint32_t end = session->mailbox->end;
+    return end == WIRE_EXHAUSTED && session->end_told ? 0 : end;
+}
+
+static int tell_end(Session *session, uint32_t end)
+{
+    const char *name = session->pipeline.text;
+    if (end != WIRE_FINISHED && end != WIRE_EXHAUSTED)
+        return failure(ECONNRESET, "the pipeline %s stopped", name);
+    if (session->end_told) return -ESTALE;
+    session->end_told = true;
+    return failure(ENODATA, "the input of the pipeline %s ended", name);
+}
+
 bool saccade_session_has_news(const Session *session)
 {
     const WireMailbox *mailbox = session->mailbox;
-    return mailbox->offer || mailbox->end || session->hung_up ||
+    return mailbox->offer || untold_end(session) || session->hung_up ||
            losses_among(mailbox->outages) != session->losses_told;
 }
 
@@ -219,7 +235,7 @@ int saccade_session_take(Session *session, const SaccadeFrame **frame)
                        session->lease_limit, name);
 
     /* Read before the offer, so that the last frame is never missed. */
-    const uint32_t end = session->mailbox->end, outages = session->mailbox->outages;
+    const uint32_t end = untold_end(session), outages = session->mailbox->outages;
     const bool untold_loss = losses_among(outages) != session->losses_told;
     /* An offer is older than a loss that goes on, and newer than one that is over. */
     if (!untold_loss || outages % 2 == 1) {
@@ -230,8 +246,7 @@ int saccade_session_take(Session *session, const SaccadeFrame **frame)
         session->losses_told = losses_among(outages);
         return failure(ENOLINK, "the pipeline %s lost its camera", name);
     }
-    if (end == WIRE_FINISHED) return failure(ENODATA, "the input of the pipeline %s ended", name);
-    if (end) return failure(ECONNRESET, "the pipeline %s stopped", name);
+    if (end) return tell_end(session, end);
     if (session->hung_up) return failure(ECONNRESET, "the pipeline %s died", name);
     return -EAGAIN;
 }

@@ -22,5 +22,6 @@ void saccade_session_drain(Session *session);
 
 /* Whether saccade_session_take has anything to give or tell. */
 bool saccade_session_has_news(const Session *session);
-/* As saccade_read, but -EAGAIN at once, with no message, if there is no news. */
+/* As saccade_read, but -EAGAIN at once, with no message, if there is no news; and -ESTALE once
+ * the pipeline has closed after the -ENODATA that was already told. */
 int saccade_session_take(Session *session, const SaccadeFrame **frame);

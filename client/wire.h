@@ -7,7 +7,7 @@
 
 enum {
     WIRE_MAGIC = 0x43434153, /* "SACC" */
-    WIRE_VERSION = 1,
+    WIRE_VERSION = 2,
     WIRE_MAX_TOPICS = 16, /* of one reader */
     WIRE_MAX_LEASES = 17, /* one more than a reader can be allowed, for the very last frame */
 };
@@ -62,7 +62,11 @@ typedef struct WireMessage {
 } WireMessage;
 
 enum { WIRE_WAKE_FUTEX = 1, WIRE_WAKE_BELL = 2 };
-enum { WIRE_FINISHED = 1, WIRE_STOPPED = 2 };
+enum {
+    WIRE_FINISHED = 1,  /* the pipeline closes, at the end of its input */
+    WIRE_STOPPED = 2,   /* it closes before that */
+    WIRE_EXHAUSTED = 3, /* this reader has had its last frame; one of the above will follow */
+};
 
 /* Memory that one reader and the writer share. Both can write to it, so neither trusts it. */
 typedef struct WireMailbox {
@@ -77,7 +81,7 @@ typedef struct WireMailbox {
      * releases one, and sends WIRE_LOOK if this was set. */
     _Atomic uint32_t behind;
     _Atomic uint32_t outages; /* goes up when the source is lost and when it is back: odd is lost */
-    _Atomic uint32_t end;     /* 0, WIRE_FINISHED or WIRE_STOPPED */
+    _Atomic uint32_t end;     /* 0, or one of the three above */
     WireMessage leases[WIRE_MAX_LEASES][WIRE_MAX_TOPICS];
 } WireMailbox;
 

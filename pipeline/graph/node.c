@@ -131,7 +131,17 @@ static SaccadeStamp joint_stamp(const Inbox *inbox, Frame *const inputs[])
 static void tell_readers_of_skip(const Node *node, uint64_t next_frame)
 {
     for (const Outlet *outlet = node->outlets; outlet; outlet = outlet->next)
-        if (outlet->lossless) topic_skip_to(outlet->topic, next_frame);
+        if (outlet->topic) topic_skip_to(outlet->topic, next_frame);
+}
+
+bool node_has_paired(const Node *node, uint64_t drops, Error *err)
+{
+    return !stage_joins_sources(node->stage) || node->meter.frames ||
+           node->meter.drops[SACCADE_DROP_UNPAIRED] < drops ||
+           error_runtime(err,
+                         "no frames of its sources have come within %g s of each other: "
+                         "synchronise them, or raise its 'max_skew'",
+                         node->stage->thread.max_skew);
 }
 
 static bool run_filter(Node *node, Error *err)
@@ -140,7 +150,8 @@ static bool run_filter(Node *node, Error *err)
         Frame *inputs[MAX_INPUTS];
         wait_for_room(node);
         const InboxNews news = inbox_take(&node->inbox, inputs);
-        if (news == INBOX_ENDED) return true;
+        if (news == INBOX_ENDED)
+            return node->run->stopping || node->inbox.closed || node_has_paired(node, 1, err);
         if (news == INBOX_FRAMES) {
             const SaccadeStamp stamp = joint_stamp(&node->inbox, inputs);
             if (!process(node, inputs, &stamp, err)) return false;
@@ -245,7 +256,7 @@ static void *thread_main(void *argument)
     }
     inbox_close(&node->inbox);
     for (int i = 0; i < node->consumer_count; i++) queue_end(node->consumers[i]);
-    tell_readers_of_skip(node, UINT64_MAX);
+    if (!node->run->stopping) tell_readers_of_skip(node, NO_MORE_FRAMES);
     for (const Outlet *outlet = node->outlets; outlet; outlet = outlet->next)
         while (outlet->lossless && !node->run->stopping &&
                !topic_wait_until_read(outlet->topic, CAPTURE_PATIENCE_MS))

@@ -54,5 +54,7 @@ typedef struct Node {
 /* After all nodes are connected. */
 bool node_open(Node *node, Error *err);
 bool node_start(Node *node, Error *err);
+/* False, with advice, for a join of sources that has dropped so many frames and paired none. */
+bool node_has_paired(const Node *node, uint64_t drops, Error *err);
 /* After the thread has been joined and the stage closed. */
 void node_close(Node *node);

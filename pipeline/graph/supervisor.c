@@ -43,14 +43,12 @@ static void tell_of_barren_joins(Supervisor *supervisor)
     enum { TELLING_DROPS = 100 };
     for (int i = 0; i < supervisor->graph->node_count; i++) {
         const Node *node = &supervisor->graph->nodes[i];
-        const uint64_t enough = node->exited ? 1 : TELLING_DROPS;
-        if (supervisor->told_unpaired[i] || !stage_joins_sources(node->stage) ||
-            node->meter.frames || node->meter.drops[SACCADE_DROP_UNPAIRED] < enough)
+        Error advice;
+        if (supervisor->told_unpaired[i] || node->run->failed ||
+            node_has_paired(node, node->exited ? 1 : TELLING_DROPS, &advice))
             continue;
         supervisor->told_unpaired[i] = true;
-        log_note("'%s' has yet to get frames from its sources that lie within %g s of each other: "
-                 "synchronise them, or raise its 'max_skew'",
-                 node->stage->setup.name, node->stage->thread.max_skew);
+        log_note("stage '%s': %s", node->stage->setup.name, advice.text);
     }
 }
 

@@ -65,7 +65,9 @@ typedef enum Waker { WAKER_WRITER, WAKER_SERVER } Waker;
 /* Offers the claimed slot to readers. Without this, the next claim takes it back. Messages of one
  * source belong together if their stamp's `frame`, which must increase, is the same. */
 void topic_commit(Topic *topic, const SaccadeStamp *stamp, Waker waker);
-/* No frame before this one will follow, so other topics need not keep theirs to go with it. */
+/* No frame before this one will follow, so other topics need not keep theirs to go with it. After
+ * NO_MORE_FRAMES, each reader is told of the end once it has had its last frame. */
+#define NO_MORE_FRAMES UINT64_MAX
 void topic_skip_to(Topic *topic, uint64_t frame);
 /* Tells readers that the camera behind the topic is lost, or is back. */
 void topic_set_lost(Topic *topic, bool lost);

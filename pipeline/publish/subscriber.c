@@ -139,9 +139,44 @@ static void offer_within(Subscriber *subscriber, int lease_limit)
     }
 }
 
+static void count_as_reader(const Subscriber *subscriber, int change)
+{
+    for (int i = 0; i < subscriber->topic_count; i++) subscriber->topics[i]->readers += change;
+    if (subscriber->topics[0]->wire.about.source >= 0) publisher_of(subscriber)->readers += change;
+}
+
+static void stop_offering(Subscriber *subscriber)
+{
+    if (!subscriber->left) count_as_reader(subscriber, -1);
+    subscriber->left = true;
+}
+
+static void tell_end(Subscriber *subscriber, uint32_t end)
+{
+    subscriber->mailbox->end = end;
+    subscriber->needs_waking = true;
+    stop_offering(subscriber);
+}
+
+/* Whether one of its topics has finished, and none of that topic's frames can still be offered. */
+static bool is_exhausted(const Subscriber *subscriber)
+{
+    for (int i = 0; i < subscriber->topic_count; i++) {
+        const Topic *topic = subscriber->topics[i];
+        Slot *slots[WIRE_MAX_TOPICS];
+        if (topic->next_frame != NO_MORE_FRAMES) continue;
+        if (topic->last.sequence == subscriber->cursors[i] ||
+            (!subscriber_lags(subscriber, topic->last.stamp.frame) &&
+             !find_frame(subscriber, slots)))
+            return true;
+    }
+    return false;
+}
+
 void subscriber_offer(Subscriber *subscriber)
 {
     offer_within(subscriber, publisher_of(subscriber)->lease_limit);
+    if (!subscriber->left && is_exhausted(subscriber)) tell_end(subscriber, WIRE_EXHAUSTED);
 }
 
 void subscriber_note_outage(Subscriber *subscriber)
@@ -165,12 +200,6 @@ void subscriber_wake(Subscriber *subscriber)
 bool subscriber_is_owed_a_wake(const Subscriber *subscriber)
 {
     return subscriber->needs_waking && subscriber->mailbox->wake;
-}
-
-static void count_as_reader(const Subscriber *subscriber, int change)
-{
-    for (int i = 0; i < subscriber->topic_count; i++) subscriber->topics[i]->readers += change;
-    if (subscriber->topics[0]->wire.about.source >= 0) publisher_of(subscriber)->readers += change;
 }
 
 static void set_listed(Subscriber *subscriber, bool listed)
@@ -234,6 +263,7 @@ bool subscriber_join(Subscriber *subscriber, Error *err)
     subscriber->left = false;
     count_as_reader(subscriber, 1);
     subscriber_note_outage(subscriber);
+    subscriber_offer(subscriber); /* its topics may have finished */
     unlock_and_wake(subscriber);
     return true;
 }
@@ -243,12 +273,6 @@ void subscriber_look(Subscriber *subscriber)
     pthread_mutex_lock(&publisher_of(subscriber)->lock);
     subscriber_offer(subscriber);
     unlock_and_wake(subscriber);
-}
-
-static void stop_offering(Subscriber *subscriber)
-{
-    if (!subscriber->left) count_as_reader(subscriber, -1);
-    subscriber->left = true;
 }
 
 void subscriber_leave(Subscriber *subscriber)
@@ -264,8 +288,7 @@ void subscriber_remove(Subscriber *subscriber, uint32_t end)
     if (end) {
         /* No slot will be filled again, so even a reader at its limit can have the last frame. */
         offer_within(subscriber, WIRE_MAX_LEASES);
-        subscriber->mailbox->end = end;
-        subscriber->needs_waking = true;
+        tell_end(subscriber, end);
     }
     stop_offering(subscriber);
     end_leases(subscriber, subscriber->held);

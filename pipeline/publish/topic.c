@@ -143,7 +143,7 @@ void topic_skip_to(Topic *topic, uint64_t frame)
 {
     pthread_mutex_lock(&topic->publisher->lock);
     topic->next_frame = frame;
-    pthread_mutex_unlock(&topic->publisher->lock);
+    tell_subscribers(topic, subscriber_offer, WAKER_WRITER);
     pthread_cond_broadcast(&topic->publisher->progress);
 }
 

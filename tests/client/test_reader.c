@@ -165,6 +165,36 @@ static void each_loss_is_told_once_and_in_order(void **state)
     saccade_close(late);
 }
 
+static void the_end_of_a_topic_is_told_once_after_its_last_frame(void **state)
+{
+    Publisher *writer = WRITER(0);
+    SaccadeReader *reader = reader_join(writer, "rig/left,depth");
+    SaccadeReader *bystander = reader_join(writer, "rig/left");
+    publish(writer, DEPTH, 0);
+    topic_skip_to(publisher_topic(writer, DEPTH), NO_MORE_FRAMES);
+    expect_failure(reader, -ETIMEDOUT, "");
+    publish(writer, LEFT, 0);
+    saccade_release(expect_frame(reader, 0));
+    expect_failure(reader, -ENODATA, "ended");
+    expect_failure(reader, -ETIMEDOUT, "");
+    saccade_release(expect_frame(bystander, 0));
+    expect_failure(bystander, -ETIMEDOUT, "");
+    SaccadeReader *late = reader_open("rig/depth");
+    expect_failure(late, -ENODATA, "");
+    saccade_close(late);
+    saccade_close(bystander);
+
+    /* Whoever reads on hears no more of that run, and follows the next. */
+    publisher_close(writer, true);
+    expect_failure(reader, -ETIMEDOUT, "no pipeline named");
+    writer = WRITER(0);
+    while (publisher_readers(writer) == 0) expect_failure(reader, -ETIMEDOUT, "");
+    for (int topic = LEFT; topic <= DEPTH; topic++) publish(writer, topic, 7);
+    saccade_release(expect_frame(reader, 7));
+    saccade_close(reader);
+    publisher_close(writer, false);
+}
+
 static void expect_refusal(const char *address, int result, const char *words)
 {
     SaccadeReader *reader = NULL;
@@ -341,6 +371,7 @@ int main(void)
         cmocka_unit_test(a_reader_at_its_limit_is_told_and_then_catches_up),
         cmocka_unit_test(a_frame_outlives_its_reader),
         cmocka_unit_test(each_loss_is_told_once_and_in_order),
+        cmocka_unit_test(the_end_of_a_topic_is_told_once_after_its_last_frame),
         cmocka_unit_test(mistakes_are_explained),
         cmocka_unit_test(pipelines_and_topics_are_listed),
         cmocka_unit_test(one_descriptor_lasts_through_restarts),

@@ -139,7 +139,8 @@ static void two_sources_pair_each_frame_or_say_that_they_do_not(void **state)
     assert_contains(replays.output, "\nstereo        20 ");
     const Process mixed =
         process_run(SACCADE, "run", config, "--frames", "20", "--set", "a.fps=100");
-    assert_contains(mixed.errors, "'stereo' has yet to get frames from its sources");
+    assert_status(&mixed, 1);
+    assert_contains(mixed.errors, "stage 'stereo': no frames of its sources have come within");
 }
 
 static void a_signal_stops_it_cleanly_with_a_summary(void **state)

@@ -44,6 +44,7 @@ static void take_step(Publisher *publisher, Subscriber *subscriber, const uint8_
     case 1: subscriber_look(subscriber); break;
     case 2: subscriber_leave(subscriber); break;
     case 3: topic_set_lost(topic, step[2] % 2); break;
+    case 4: topic_skip_to(topic, step[2] % 2 ? NO_MORE_FRAMES : step[2]); break;
     default:
         if (topic_claim(topic, &(Keeping){.chosen_ns = {step[0] / 8}}))
             require(topic->claimed->leases == 0);

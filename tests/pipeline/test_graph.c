@@ -276,7 +276,7 @@ static void a_source_ends_once_nothing_takes_its_frames(void **state)
     pipeline_free(pipeline);
 }
 
-static void frames_too_far_apart_are_never_paired(void **state)
+static void sources_that_never_pair_are_a_failure(void **state)
 {
     Pipeline *pipeline =
         probe_start("name: t\nstages:\n"
@@ -284,11 +284,36 @@ static void frames_too_far_apart_are_never_paired(void **state)
                     "  b: {type: ticker, offset: 5}\n"
                     "  pair: {type: relay, input: a, second: b, max_skew: 0.004}\n",
                     "pair", NULL);
-    finish(pipeline);
+    probe_wait(pipeline);
+    assert_refused(pipeline_result(pipeline, &err), "stage 'pair': no frames of its sources");
     assert_int_equal(recordings[0].count, 0);
     assert_accounted_for(pipeline, "pair",
                          probe_status(pipeline, "a").frames + probe_status(pipeline, "b").frames);
     pipeline_free(pipeline);
+}
+
+static void readers_of_an_ended_join_are_told_while_the_rest_runs(void **state)
+{
+    use_private_runtime_folder();
+    SaccadeReader *reader = NULL;
+    const SaccadeFrame *frame = NULL;
+    assert_int_equal(saccade_open(&reader, "t/a,pair.other", 0), 0);
+    Pipeline *pipeline =
+        probe_start("name: t\nwait_for_readers: 1\npublish: [a, pair.other]\nstages:\n"
+                    "  a: {type: ticker, frames: 1000000000, lossless: true}\n"
+                    "  b: {type: ticker, frames: 30, lossless: true}\n"
+                    "  pair: {type: relay, input: a, second: b}\n",
+                    NULL);
+    for (int number = 0; number < 30; number++) {
+        if (saccade_read(reader, &frame, PATIENCE_MS) != 0) test_fail("%s", saccade_error());
+        assert_int_equal(frame->messages[1].stamp.frame, number);
+        saccade_release(frame);
+    }
+    assert_int_equal(saccade_read(reader, &frame, PATIENCE_MS), -ENODATA);
+    assert_false(pipeline_wait(pipeline, 0));
+    pipeline_free(pipeline);
+    assert_int_equal(saccade_read(reader, &frame, PATIENCE_MS), -ECONNRESET);
+    saccade_close(reader);
 }
 
 static void a_stop_ends_a_replay_that_is_backed_up(void **state)
@@ -365,7 +390,8 @@ int main(void)
         cmocka_unit_test(any_replay_gives_each_frame_that_has_partners),
         cmocka_unit_test(a_reader_that_misses_nothing_waits_for_no_unpaired_frame),
         cmocka_unit_test(a_source_ends_once_nothing_takes_its_frames),
-        cmocka_unit_test(frames_too_far_apart_are_never_paired),
+        cmocka_unit_test(sources_that_never_pair_are_a_failure),
+        cmocka_unit_test(readers_of_an_ended_join_are_told_while_the_rest_runs),
         cmocka_unit_test(a_stop_ends_a_replay_that_is_backed_up),
         cmocka_unit_test(a_failure_names_its_stage_and_its_frame_goes_nowhere),
         cmocka_unit_test(unused_stages_do_not_run),

@@ -69,7 +69,7 @@ void saccade_close(SaccadeReader *reader);
  *   -ENOLINK     the pipeline lost its camera, and is reopening it
  *   -ECONNRESET  the pipeline stopped or died; frames resume when it is back
  * These need a decision, though the reader stays usable:
- *   -ENODATA     the input ended, and its last frame has been read
+ *   -ENODATA     these topics' input ended, and its last frame has been read; told once
  *   -ENOBUFS     this reader holds all the frames it may (2 by default): release one
  *   -ENOENT      no such topic; the message lists those there are
  *   -EINVAL      the topics come from different cameras
