@@ -1,6 +1,7 @@
 /* Memory, descriptors and threads: flat while running, and all given back when start-up fails. */
 #include "probe.h"
 #include "support/process.h"
+#include "support/rig.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -27,8 +28,32 @@ WRAP(void *, realloc, NULL, (void *old, size_t size), (old, size))
 WRAP(int, posix_memalign, ENOMEM, (void **to, size_t align, size_t size), (to, align, size))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* And its allocations from CUDA, which are counted apart. */
+static long cuda_allocations, failing_cuda_allocation = -1, cuda_blocks;
+
+#ifdef WRAP_CUDA
+enum { CUDA_OUT_OF_MEMORY = 2 };
+
+#define WRAP_CUDA_CALL(name, blocks, parameters, arguments)                                        \
+    int __real_##name parameters;                                                                  \
+    int __wrap_##name parameters;                                                                  \
+    int __wrap_##name parameters                                                                   \
+    {                                                                                              \
+        if ((blocks) > 0 && cuda_allocations++ == failing_cuda_allocation)                         \
+            return CUDA_OUT_OF_MEMORY;                                                             \
+        cuda_blocks += (blocks);                                                                   \
+        return __real_##name arguments;                                                            \
+    }
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+WRAP_CUDA_CALL(cudaMalloc, 1, (void **to, size_t size), (to, size))
+WRAP_CUDA_CALL(cudaHostAlloc, 1, (void **to, size_t size, unsigned flags), (to, size, flags))
+WRAP_CUDA_CALL(cudaFree, -1, (void *block), (block))
+WRAP_CUDA_CALL(cudaFreeHost, -1, (void *block), (block))
+/* NOLINTEND(bugprone-macro-parentheses) */
+#endif
+
 static const char whole_pipeline[] =
-    "name: whole\nbackend: cpu\nstages:\n"
+    "name: whole\nstages:\n"
     "  camera: {type: synthetic, size: 48x40, fps: 0, loop: 4}\n"
     "  rectify: {type: rectify, input: camera}\n"
     "  stereo: {type: stereo, input: rectify, disparities: 8}\n"
@@ -38,13 +63,15 @@ static const char whole_pipeline[] =
     "  tracks: {type: match, input: features, verify: homography}\n"
     "publish: [stereo, cloud, features, sift, tracks]\n";
 
-static bool run_frames(Pipeline *pipeline, uint64_t frames, long *allocations_when_open, Error *err)
+static bool run_frames(Pipeline *pipeline, const char *backend, uint64_t frames,
+                       long *allocations_when_open, Error *err)
 {
     if (!config_parse(pipeline_config(pipeline), "whole.yaml", whole_pipeline, err) ||
+        !config_override(pipeline_config(pipeline), backend, err) ||
         !pipeline_plan(pipeline, NULL, err) ||
         !pipeline_open(pipeline, &(PipelineOptions){.frames = frames}, err))
         return false;
-    *allocations_when_open = allocations;
+    *allocations_when_open = allocations + cuda_allocations;
     if (!pipeline_start(pipeline, err)) return false;
     probe_wait(pipeline);
     return pipeline_result(pipeline, err);
@@ -55,8 +82,9 @@ static void no_stage_allocates_while_it_runs(void **state)
     use_private_runtime_folder();
     Pipeline *pipeline = NULL;
     long when_open = 0;
-    assert_ok((pipeline = pipeline_new(&err)) && run_frames(pipeline, 50, &when_open, &err));
-    assert_int_equal(allocations, when_open);
+    assert_ok((pipeline = pipeline_new(&err)) &&
+              run_frames(pipeline, "backend=auto", 50, &when_open, &err));
+    assert_int_equal(allocations + cuda_allocations, when_open);
     pipeline_free(pipeline);
 }
 
@@ -71,7 +99,7 @@ static void each_failed_allocation_is_reported_and_unwound(void **state)
         allocations = 0;
         failing_allocation = failing;
         Pipeline *pipeline = pipeline_new(&err);
-        succeeded = pipeline && run_frames(pipeline, 1, &when_open, &err);
+        succeeded = pipeline && run_frames(pipeline, "backend=cpu", 1, &when_open, &err);
         failing_allocation = -1;
         pipeline_free(pipeline);
         if (succeeded) {
@@ -84,14 +112,50 @@ static void each_failed_allocation_is_reported_and_unwound(void **state)
     }
 }
 
+static void each_failed_cuda_allocation_names_its_stage_and_is_unwound(void **state)
+{
+    skip_without_gpu();
+    bool succeeded = false;
+    for (long failing = 0; !succeeded; failing++) {
+        Error err = {0};
+        long when_open = 0;
+        cuda_allocations = cuda_blocks = 0;
+        failing_cuda_allocation = failing;
+        Pipeline *pipeline = pipeline_new(&err);
+        succeeded = pipeline && run_frames(pipeline, "backend=cuda", 1, &when_open, &err);
+        failing_cuda_allocation = -1;
+        pipeline_free(pipeline);
+        assert_int_equal(cuda_blocks, 0);
+        assert_int_equal(succeeded, failing > 0 && cuda_allocations == failing);
+        if (!succeeded) assert_contains(err.text, "': CUDA: allocating: out of memory");
+    }
+}
+
+static void asking_for_too_much_is_refused_in_little_time_and_memory(void **state)
+{
+    static const char *const cases[][2] = {{"camera.size=8193x8192", "8192"},
+                                           {"features.max_features=65537", "65536"},
+                                           {"stereo.disparities=513", "512"},
+                                           {"max_readers=65", "64"},
+                                           {"leases=17", "16"}};
+    if (TESTS_RUN_SLOWLY) skip(); /* sanitizers and emulators need the address space themselves */
+    const char *config = test_scratch_file("whole.yaml", whole_pipeline);
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const Process run = process_run("prlimit", "--as=400000000", "--cpu=5", SACCADE, "run",
+                                        config, "--set", cases[i][0]);
+        assert_status(&run, 2);
+        assert_contains(run.errors, "out of range");
+        assert_contains(strstr(run.errors, "out of range"), cases[i][1]);
+    }
+}
+
 typedef struct Usage {
     int descriptors, threads;
     long allocations;
     size_t heap;
 } Usage;
 
-/* Connects, reads a few frames and measures while it is connected, so that the counts are steady.
- */
+/* Reads a few frames and measures while it is connected, so that the counts are steady. */
 static Usage visit(void)
 {
     SaccadeReader *reader = NULL;
@@ -137,6 +201,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_stage_allocates_while_it_runs),
         cmocka_unit_test(each_failed_allocation_is_reported_and_unwound),
+        cmocka_unit_test(each_failed_cuda_allocation_names_its_stage_and_is_unwound),
+        cmocka_unit_test(asking_for_too_much_is_refused_in_little_time_and_memory),
         cmocka_unit_test(a_million_frames_leave_everything_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
