@@ -14,13 +14,26 @@ typedef struct Recipe {
     bool unpinned, to_host;
 } Recipe;
 
-/* A camera's new frame is in no cache. So frames that the CPU reads are taken in turn from a ring
- * that is larger than any; or else small frames would seem cheaper for a pixel than large ones. */
+/* A camera's new frame is in no cache. So frames that the CPU reads are taken in turn from a large
+ * ring of noise; or else small frames would seem cheaper for a pixel than large ones. */
 enum { RING_BYTES = 256 << 20, FRAME_ALIGN = 4096 };
+
+typedef struct Ring {
+    uint32_t *noise;
+    size_t used;
+} Ring;
+
+static const void *ring_next(Ring *ring, size_t bytes)
+{
+    if (ring->used + bytes > RING_BYTES) ring->used = 0;
+    const char *frame = (const char *)ring->noise + ring->used;
+    ring->used += (bytes / FRAME_ALIGN + 1) * FRAME_ALIGN;
+    return frame;
+}
 
 typedef struct Job {
     Recipe recipe;
-    uint8_t *ring;
+    Ring *ring;
 } Job;
 
 typedef struct Converting {
@@ -28,8 +41,8 @@ typedef struct Converting {
     const Recipe *recipe;
     Convert *convert;
     RawImage frame;
-    uint8_t *frames;
-    size_t frame_bytes, frame_count, turn;
+    size_t frame_bytes;
+    Ring *ring; /* NULL where the GPU reads the frame in place */
     ConvertOutput outputs[2];
     Image on_host;
 } Converting;
@@ -37,25 +50,23 @@ typedef struct Converting {
 static bool enqueue_convert(void *state, Error *err)
 {
     Converting *it = state;
-    raw_lay_out(&it->frame, it->frames + it->turn++ % it->frame_count * it->frame_bytes, 1);
+    if (it->ring) raw_lay_out(&it->frame, ring_next(it->ring, it->frame_bytes), 1);
     return it->stream->kernels->convert->run(it->convert, &it->frame, !it->recipe->unpinned,
                                              it->outputs, COUNT_OF(it->outputs), err) &&
            (!it->recipe->to_host ||
             stream_copy_image(it->stream, &it->on_host, &it->outputs[0].image, err));
 }
 
-static bool provide_frames(Converting *it, uint8_t *ring, Error *err)
+static bool provide_frames(Converting *it, Ring *ring, Error *err)
 {
-    it->frame_bytes = (raw_lay_out(&it->frame, NULL, 1) / FRAME_ALIGN + 1) * FRAME_ALIGN;
+    it->frame_bytes = raw_lay_out(&it->frame, NULL, 1);
     if (it->recipe->unpinned || it->stream->device->backend == BACKEND_CPU) {
-        it->frames = ring;
-        it->frame_count = RING_BYTES / it->frame_bytes;
+        it->ring = ring;
         return true;
     }
-    it->frames = stream_alloc_pinned(it->stream, it->frame_bytes, err);
-    it->frame_count = 1;
-    if (it->frames) memcpy(it->frames, ring, it->frame_bytes);
-    return it->frames != NULL;
+    void *pinned = stream_alloc_pinned(it->stream, it->frame_bytes, err);
+    if (pinned) raw_lay_out(&it->frame, memcpy(pinned, ring->noise, it->frame_bytes), 1);
+    return pinned != NULL;
 }
 
 static bool time_convert(Bench *bench, const void *arguments, Error *err)
@@ -86,7 +97,7 @@ static bool time_convert(Bench *bench, const void *arguments, Error *err)
                       recipe->unpinned ? "unpinned" : "host", recipe->to_host ? "host" : "device");
 }
 
-static bool time_every_encoding(Bench *bench, uint8_t *ring, Error *err)
+static bool time_every_encoding(Bench *bench, Ring *ring, Error *err)
 {
     static const Recipe others[] = {
         {ENCODING_YUYV, 8, SACCADE_GREY8, false, false},
@@ -116,14 +127,14 @@ static bool time_every_encoding(Bench *bench, uint8_t *ring, Error *err)
 static bool time_conversions(Bench *bench, Error *err)
 {
     static const Recipe headline = {ENCODING_YUYV, 8, SACCADE_RGB8, .to_host = true};
-    uint32_t *ring = malloc(RING_BYTES);
-    if (!ring) return error_runtime(err, "out of memory for the frames to convert");
+    Ring ring = {.noise = malloc(RING_BYTES)};
+    if (!ring.noise) return error_runtime(err, "out of memory for the frames to convert");
     uint64_t random = 1;
-    for (size_t i = 0; i < RING_BYTES / sizeof *ring; i++) ring[i] = random_next(&random);
-    const bool done =
-        bench_each_size(bench, time_convert, &(Job){headline, (uint8_t *)ring}, err) &&
-        (!bench->options->all_sizes || time_every_encoding(bench, (uint8_t *)ring, err));
-    free(ring);
+    for (size_t i = 0; i < RING_BYTES / sizeof *ring.noise; i++)
+        ring.noise[i] = random_next(&random);
+    const bool done = bench_each_size(bench, time_convert, &(Job){headline, &ring}, err) &&
+                      (!bench->options->all_sizes || time_every_encoding(bench, &ring, err));
+    free(ring.noise);
     return done;
 }
 
