@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#if __has_include(<nvtx3/nvToolsExt.h>) /* a package of its own, which a compiler-only install     \
-                                           lacks */
+/* NVTX is a package of its own, which a compiler-only install lacks. */
+#if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #else
 static void nvtxRangePushA(const char *) {}
@@ -17,14 +17,15 @@ static void nvtxRangePop() {}
 
 enum { MAX_SMS = 1024, OLDEST_COMPUTE_CAPABILITY = 75, XAVIER = 72 };
 
-/* linger: keeps its stream busy for `cycles`, and marks the SMs that it ran on.
+/* linger: keeps its stream busy for about `ns`, and marks the SMs that it ran on. It counts naps
+ * and reads no clock: each SM has its own, and a block may move when processes share the GPU.
  *   grid     any number of blocks, of one working thread each
  *   memory   visited: u8 [MAX_SMS], or null */
-static __global__ void linger(long long cycles, uint8_t *visited)
+static __global__ void linger(int64_t ns, uint8_t *visited)
 {
+    enum { NAP_NS = 1000 };
     if (threadIdx.x != 0) return;
-    const long long start = clock64();
-    while (clock64() - start < cycles) __nanosleep(200);
+    for (; ns > 0; ns -= NAP_NS) __nanosleep(NAP_NS);
     unsigned sm = 0;
     asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
     if (visited) visited[sm % MAX_SMS] = 1;
@@ -170,7 +171,7 @@ static bool cuda_fill(Stream *stream, void *to, int byte, size_t bytes, Error *e
 
 static bool cuda_delay(Stream *stream, int64_t ns, Error *err)
 {
-    linger<<<1, 1, 0, native(stream)>>>(ns, nullptr); /* a cycle is about a nanosecond */
+    linger<<<1, 1, 0, native(stream)>>>(ns, nullptr);
     return launched("linger", err);
 }
 
@@ -202,10 +203,10 @@ static bool cuda_elapsed(Event *from, Event *to, int64_t *ns, Error *err)
 
 static bool cuda_count_sms(Stream *stream, int *count, Error *err)
 {
-    enum { CYCLES = 20000, THREADS = 512 }; /* long and wide enough to spill onto every SM */
+    enum { NS = 20000, THREADS = 512 }; /* long and wide enough to spill onto every SM */
     auto *visited = static_cast<uint8_t *>(stream_alloc_pinned(stream, MAX_SMS, err));
     if (!visited) return false;
-    linger<<<MAX_SMS, THREADS, 0, native(stream)>>>(CYCLES, visited);
+    linger<<<MAX_SMS, THREADS, 0, native(stream)>>>(NS, visited);
     if (!launched("linger", err) || !stream_wait(stream, err)) return false;
     *count = 0;
     for (int sm = 0; sm < MAX_SMS; sm++) *count += visited[sm];
