@@ -123,8 +123,7 @@ int saccade_pipeline_listen(SaccadePipeline *self, const char *output, SaccadeLi
     return result(plan_add_tap(self->plan, output, call_listener, kept, &last_error));
 }
 
-/* Opening and closing bind their thread to the pipeline's GPU, which the caller's must be spared.
- */
+/* Opening and closing bind their thread to the pipeline's GPU; the caller's must be spared that. */
 static bool on_own_thread(void *(*job)(void *), SaccadePipeline *self)
 {
     pthread_t thread;
@@ -186,8 +185,8 @@ int saccade_pipeline_wait(SaccadePipeline *self, int timeout_ms)
 {
     if (!is_at(self, STEP_STARTED, STEP_STARTED, __func__)) return result(false);
     const int64_t end_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
-    for (int left_ms = timeout_ms;
-         !pipeline_wait(self->pipeline, left_ms);) { /* signals end a wait */
+    /* A signal ends a wait early. */
+    for (int left_ms = timeout_ms; !pipeline_wait(self->pipeline, left_ms);) {
         if (timeout_ms < 0) continue;
         left_ms = (int)((end_ns - clock_now_ns()) / NS_PER_MS);
         if (left_ms > 0) continue;
