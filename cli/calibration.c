@@ -43,7 +43,8 @@ static json_t *describe_camera(const char *name, const SaccadeCamera *camera)
 static json_t *describe_ideal(const SaccadeCamera *ideal)
 {
     const double degrees = 360 / M_PI * lens_angle(ideal->width / 2.0, ideal->fx);
-    return json_pack("{sf sf sf sf sf so}", "fx", ideal->fx, "fy", ideal->fy, "cx", ideal->cx, "cy",
+    return json_pack("{so so sf sf sf sf sf so}", "width", side(ideal->width), "height",
+                     side(ideal->height), "fx", ideal->fx, "fy", ideal->fy, "cx", ideal->cx, "cy",
                      ideal->cy, "field_of_view_deg", degrees, "rotation",
                      numbers(ideal->rotation, 9));
 }

@@ -11,6 +11,11 @@ Field field_get(Field parent, const char *key)
     return (Field){parent.path, key, node ? node->line : parent.line, node};
 }
 
+void field_get_each(Field parent, const char *const *keys, int count, Field *fields)
+{
+    for (int i = 0; i < count; i++) fields[i] = field_get(parent, keys[i]);
+}
+
 Field field_of_entry(Field parent, const YamlEntry *entry)
 {
     return (Field){parent.path, entry->key, entry->line, entry->value};
@@ -37,6 +42,8 @@ static bool add_words(Field field, Numbers *numbers, Error *err)
         double value = 0;
         const bool fits = snprintf(word, sizeof word, "%.*s", length - (at[length - 1] == ','),
                                    at) < (int)sizeof word;
+        if (!fits && !memchr(at, ',', (size_t)length))
+            return field_error(field, err, "is not written as numbers: save it without base64");
         if (!fits || !text_to_real(word, &value))
             return field_error(field, err, "holds '%s', which is no finite number%s", word,
                                strchr(word, ',') ? ": write decimals with a point" : "");
@@ -48,10 +55,17 @@ static bool add_words(Field field, Numbers *numbers, Error *err)
     return true;
 }
 
+bool field_is_pickled(const YamlNode *node)
+{
+    return yaml_get(node, "args") && yaml_get(node, "state");
+}
+
 static bool add_numbers(Field field, Numbers *numbers, int depth, Error *err)
 {
     if (field.node->kind == YAML_TEXT) return add_words(field, numbers, err);
     if (depth > 3) return field_error(field, err, "is nested too deeply for a matrix");
+    if (field_is_pickled(field.node))
+        return field_error(field, err, "is a pickled NumPy array: save its tolist() instead");
     if (field.node->kind == YAML_MAP) {
         field.node = yaml_get(field.node, "data");
         return field.node ? add_numbers(field, numbers, depth + 1, err)

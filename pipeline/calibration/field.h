@@ -10,12 +10,15 @@ typedef struct Field {
 } Field;
 
 Field field_get(Field parent, const char *key);
+void field_get_each(Field parent, const char *const *keys, int count, Field *fields);
 Field field_of_entry(Field parent, const YamlEntry *entry);
 
 /* Reads a matrix row by row, written as a list, as a list of rows, as {data: ...}, or as numbers
  * with blanks between them. There may be up to `capacity`. */
 bool field_some_numbers(Field field, double *numbers, int capacity, int *count, Error *err);
 bool field_numbers(Field field, double *numbers, int count, Error *err);
+/* Whether it is what Python's yaml.dump makes of a NumPy array, which only Python can read. */
+bool field_is_pickled(const YamlNode *node);
 /* Leaves the number alone if there is no such key. */
 bool field_optional_number(Field field, double *number, Error *err);
 

@@ -5,6 +5,7 @@
 #include "pipeline/calibration/syntax/tree.h"
 
 #include <string.h>
+#include <unistd.h>
 
 typedef struct Format {
     const char *name;
@@ -19,6 +20,9 @@ static const Format ros_text = {"ROS's ost.txt", rig_read_ros_text, false};
 static const Format kitti = {"KITTI", rig_read_kitti, true};
 static const Format zed = {"ZED", rig_read_zed, true};
 static const Format realsense = {"RealSense", rig_read_realsense, true};
+
+static const char not_for_arrays[] = ". NumPy's files, pickles and remap tables are not read: save "
+                                     "the matrices K, D, R and T with cv2.FileStorage";
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -41,17 +45,11 @@ static bool is_kitti(const char *text)
     return strspn(text + 3, "0123456789+-.,eE \t") > 12; /* OpenCV's P1 is followed by a tag */
 }
 
-/* In a camera of Kalibr's and EuRoC's they are a short list, where OpenCV's users put a matrix. */
-static bool has_short_intrinsics(const YamlNode *map)
-{
-    const YamlNode *list = yaml_get(map, "intrinsics");
-    return list && list->kind == YAML_LIST && list->count >= 4 && list->count < 9;
-}
-
 static const Format *format_of_tree(const YamlNode *root)
 {
-    if (has_short_intrinsics(root) || yaml_get(root, "T_BS")) return &euroc;
-    if (has_short_intrinsics(yaml_get(root, "cam0"))) return &kalibr;
+    if (has_kalibr_intrinsics(root) || yaml_get(root, "T_BS")) return &euroc;
+    for (const YamlEntry *entry = root->entries; entry; entry = entry->next)
+        if (has_kalibr_intrinsics(entry->value)) return &kalibr;
     return yaml_get(yaml_get(root, "depth_intrinsics"), "ppx") ? &realsense : &matrices;
 }
 
@@ -64,9 +62,17 @@ static bool refuse_stranger(const char *path, const char *start, Error *err)
                        path, (int)(length < 40 ? length : 40), start);
 }
 
+/* OpenCV writes comments into its JSON, each on a line of its own. */
+static void mark_json_comments(char *text)
+{
+    for (char *at = text; *(at += strspn(at, " \t\n")); at += strcspn(at, "\n"))
+        if (starts_with(at, "//")) *at = '#';
+}
+
 /* OpenCV reads "key:value" in its own files, where YAML needs a blank after the colon. */
 static const YamlNode *tree_from_yaml(Arena *arena, const char *path, char *text, Error *err)
 {
+    if (*skip_comments(text) == '{') mark_json_comments(text);
     if (!starts_with(skip_comments(text), "%YAML")) return yaml_parse(arena, path, text, err);
     char *spaced = arena_alloc(arena, 2 * strlen(text) + 1, err), *to = spaced;
     if (!spaced) return NULL;
@@ -82,11 +88,14 @@ static bool parse_file(Arena *arena, const char *path, Field *file, const Format
                        Error *err)
 {
     char *text = text_read_file(arena, path, MAX_CONFIG_BYTES, err);
+    if (!text && access(path, R_OK) == 0) return error_suffix(err, "%s", not_for_arrays);
     if (!text) return false;
     const char *start = skip_comments(text);
     if (!*start) return error_input(err, "%s is empty", path);
     if (starts_with(start, "<!DOCTYPE html") || starts_with(start, "<html"))
         return refuse_stranger(path, start, err);
+    if (starts_with(start, "Calibration results"))
+        return error_input(err, "%s is Kalibr's report: give the camchain.yaml beside it", path);
     *file = (Field){.path = path, .key = "the file", .line = 1};
     if (*start == '[' || is_kitti(start)) {
         *format = *start != '[' ? &kitti : starts_with(start, "[image]") ? &ros_text : &zed;

@@ -87,7 +87,9 @@ static bool centre_window(const Eye *eyes, int count, Window *window)
 static bool choose_pinhole(const SaccadeCamera *raw, int count, const View *view,
                            SaccadeCamera *ideal, Error *err)
 {
-    const Size size = view->size.width ? view->size : (Size){(int)raw->width, (int)raw->height};
+    Size size = {(int)raw->width, (int)raw->height};
+    if (count == 2 && is_stacked_pair(raw)) size = (Size){size.height, size.width};
+    if (view->size.width) size = view->size;
     Eye eyes[2];
     for (int i = 0; i < count; i++)
         eyes[i] = (Eye){lens_of(&raw[i]), pose_between(&ideal[i], &raw[i]), raw[i].width - 1.0,
@@ -150,6 +152,12 @@ void recognise_rectified_pair(SaccadeCamera pair[2])
     pair[0].baseline = pair[1].baseline = step[0];
 }
 
+bool is_stacked_pair(const SaccadeCamera pair[2])
+{
+    const Pose apart = pose_between(&pair[1], &pair[0]);
+    return fabs(apart.translation[1]) > fabs(apart.translation[0]);
+}
+
 bool check_stereo_pair(const SaccadeCamera pair[2], Error *err)
 {
     const Pose apart = pose_between(&pair[1], &pair[0]);
@@ -158,14 +166,13 @@ bool check_stereo_pair(const SaccadeCamera pair[2], Error *err)
         return error_input(err,
                            "the baseline is zero: by this calibration both cameras are at one "
                            "place. Check that each has its own file, from a stereo calibration");
-    if (fabs(step[0]) < length * M_SQRT1_2)
+    if (fabs(step[2]) > length * M_SQRT1_2)
         return error_input(
             err,
             "the cameras are not side by side: the second is at (%.3f, %.3f, %.3f) m "
-            "from the first. Mount them along their rows, or choose others with "
-            "`cameras`",
+            "from the first. Choose others with `cameras`",
             step[0], step[1], step[2]);
-    return step[0] > 0 ||
+    return step[0] > 0 || is_stacked_pair(pair) ||
            error_input(
                err,
                "the cameras are swapped: the second is %.3f m to the left of the first. Set "

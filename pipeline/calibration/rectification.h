@@ -20,7 +20,10 @@ bool undistort_camera(const SaccadeCamera *raw, const View *view, SaccadeCamera 
 bool rectify_cameras(const SaccadeCamera raw[2], const View *view, SaccadeCamera ideal[2],
                      Error *err);
 
-/* Refuses cameras that are swapped, at one place, or not side by side. */
+/* One is above the other. Rectifying turns their images a quarter round, and either may be first.
+ */
+bool is_stacked_pair(const SaccadeCamera pair[2]);
+/* Refuses cameras that are swapped, at one place, or one behind the other. */
 bool check_stereo_pair(const SaccadeCamera pair[2], Error *err);
 /* Sets `rectified` and `baseline` if the rows of the two correspond as they are. */
 void recognise_rectified_pair(SaccadeCamera pair[2]);

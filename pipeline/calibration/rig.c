@@ -67,11 +67,11 @@ bool read_size(Field size, SaccadeCamera *camera, Error *err)
     return field_numbers(size, numbers, 2, err) && set_size(size, numbers, camera, err);
 }
 
-bool read_named_intrinsics(Field map, const char *const keys[4], SaccadeCamera *camera, Error *err)
+bool read_named_intrinsics(const Field numbers[4], SaccadeCamera *camera, Error *err)
 {
     double *const values[4] = {&camera->fx, &camera->fy, &camera->cx, &camera->cy};
     for (int i = 0; i < 4; i++)
-        if (!field_numbers(field_get(map, keys[i]), values[i], 1, err)) return false;
+        if (!field_numbers(numbers[i], values[i], 1, err)) return false;
     return true;
 }
 
@@ -128,7 +128,8 @@ static bool all_zero(const double *numbers, int count)
     return true;
 }
 
-void set_lens(SaccadeCamera *camera, SaccadeLens lens)
+/* Without any coefficient, a radial-tangential lens is a pinhole. */
+static void set_lens(SaccadeCamera *camera, SaccadeLens lens)
 {
     const bool is_pinhole = lens == SACCADE_LENS_RADIAL_TANGENTIAL &&
                             all_zero(camera->distortion, COUNT_OF(camera->distortion));
@@ -148,12 +149,13 @@ static bool find_lens(const Rig *rig, Field model, SaccadeLens *lens, Error *err
     const Word name = word_of(dot ? dot : model.node->text);
     /* librealsense projects through its three Brown-Conrady models alike, to a small fraction of a
      * pixel. OpenCV's sample has fisheye_model: 0 or 1. */
-    if (word_is_one_of(name.text, "radtan radtan8 radialtangential plumbbob rationalpolynomial "
-                                  "rational brownconrady modifiedbrownconrady inversebrownconrady "
-                                  "pinhole none 0 false"))
+    if (word_is_one_of(name.text,
+                       "radtan radtan8 radialtangential plumbbob rationalpolynomial "
+                       "rational brownconrady modifiedbrownconrady inversebrownconrady "
+                       "pinhole pinholefull perspective rectified opencv fullopencv none 0 false"))
         *lens = SACCADE_LENS_RADIAL_TANGENTIAL;
     else if (word_is_one_of(name.text, "equidistant equi fisheye kannalabrandt kannalabrandt4 "
-                                       "kannalabrandt8 kb4 1 true"))
+                                       "kannalabrandt8 kb4 opencvfisheye 1 true"))
         *lens = SACCADE_LENS_EQUIDISTANT;
     else
         return field_error(model, err,
@@ -188,6 +190,35 @@ bool read_distortion(const Rig *rig, Field model, Field coefficients, SaccadeCam
                            "without them");
     memcpy(camera->distortion, k, sizeof camera->distortion);
     set_lens(camera, lens ? lens : SACCADE_LENS_RADIAL_TANGENTIAL);
+    return true;
+}
+
+bool read_named_distortion(const Rig *rig, Field model, const Field k[8], SaccadeCamera *camera,
+                           Error *err)
+{
+    enum { K1, K2, P1, P2, K3, K4, K5, K6, COEFFICIENTS };
+    SaccadeLens lens = SACCADE_LENS_UNKNOWN;
+    if (!find_lens(rig, model, &lens, err)) return false;
+    if (!lens)
+        lens =
+            k[K4].node && !k[P1].node ? SACCADE_LENS_EQUIDISTANT : SACCADE_LENS_RADIAL_TANGENTIAL;
+    const Field *any = k[K1].node ? &k[K1] : &k[K2];
+    if (lens == SACCADE_LENS_RADIAL_TANGENTIAL) {
+        if (!k[K1].node || !k[K2].node || (k[K4].node && !k[P1].node))
+            return field_error(*any, err,
+                               "belongs to no radial-tangential lens: that has k1, k2, p1 and p2");
+        for (int i = 0; i < COEFFICIENTS; i++)
+            if (!field_optional_number(k[i], &camera->distortion[i], err)) return false;
+    } else {
+        const Field series[] = {k[K1], k[K2], k[K3], k[K4], k[K5]};
+        const Field *first = &series[!k[K1].node]; /* VINS counts from k2 */
+        for (int i = 0; i < 4; i++) {
+            if (!first[i].node)
+                return field_error(*any, err, "belongs to no equidistant lens: that has k1 to k4");
+            if (!field_numbers(first[i], &camera->distortion[i], 1, err)) return false;
+        }
+    }
+    set_lens(camera, lens);
     return true;
 }
 

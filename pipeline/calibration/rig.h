@@ -36,6 +36,8 @@ typedef struct Rig {
 /* Parses the files that the settings name, and has their format's reader fill in the rig. */
 bool rig_read(Rig *rig, Error *err);
 
+bool has_kalibr_intrinsics(const YamlNode *map); /* EuRoC has them too */
+
 /* The readers. */
 bool rig_read_kalibr(Rig *rig, Error *err);
 bool rig_read_euroc(Rig *rig, Error *err);
@@ -55,14 +57,15 @@ void camera_resize(SaccadeCamera *camera, Size size);
 /* From [width, height], or from a field for each. */
 bool read_size(Field size, SaccadeCamera *camera, Error *err);
 bool read_width_and_height(Field width, Field height, SaccadeCamera *camera, Error *err);
-/* From four keys of a map: those of fx, fy, cx and cy. */
-bool read_named_intrinsics(Field map, const char *const keys[4], SaccadeCamera *camera, Error *err);
+/* From fx, fy, cx and cy. */
+bool read_named_intrinsics(const Field numbers[4], SaccadeCamera *camera, Error *err);
 bool read_camera_matrix(Field matrix, SaccadeCamera *camera, Error *err);
 /* The model may be absent. */
 bool read_distortion(const Rig *rig, Field model, Field coefficients, SaccadeCamera *camera,
                      Error *err);
-/* Without any coefficient, a radial-tangential lens is a pinhole. */
-void set_lens(SaccadeCamera *camera, SaccadeLens lens);
+/* From k1, k2, p1, p2, k3, k4, k5 and k6, of which some are absent. */
+bool read_named_distortion(const Rig *rig, Field model, const Field k[8], SaccadeCamera *camera,
+                           Error *err);
 
 /* A 3x3 matrix or a rotation vector. Sets only the pose's rotation. */
 bool read_rotation(Field rotation, Pose *pose, Error *err);

@@ -1,4 +1,5 @@
 #include "base/limits.h"
+#include "base/log.h"
 #include "cuda/remap/remap.h"
 #include "cuda/resize/resize.h"
 #include "pipeline/calibration/pose.h"
@@ -73,6 +74,9 @@ static bool plan(void *self, StageSetup *setup, Error *err)
         setup->key_at_fault = "calibration";
         return false;
     }
+    if (count == 2 && is_stacked_pair(raw))
+        log_note("%s: one camera is above the other, so the images are turned a quarter round",
+                 setup->name);
     Port *raw_outputs = &setup->outputs[FIRST_RAW_OUTPUT];
     setup->outputs[1].why_absent = raw_outputs[1].why_absent = "connect the input `right`";
     for (int eye = 0; eye < count; eye++) {

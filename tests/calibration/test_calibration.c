@@ -20,7 +20,7 @@ static void assert_sample_rig(void)
 }
 
 static const struct {
-    const char *files[2], *unit;
+    const char *files[3], *unit;
 } samples[] = {
     {{SAMPLE("kalibr.yaml")}, NULL},
     {{SAMPLE("kalibr-imu.yaml")}, NULL},
@@ -32,6 +32,8 @@ static const struct {
     {{SAMPLE("extrinsics.yml"), SAMPLE("intrinsics.yml")}, "0.001"},
     {{SAMPLE("opencv.xml")}, "MM"},
     {{SAMPLE("nested.json")}, "mm"},
+    {{SAMPLE("orb-slam.yaml")}, NULL},
+    {{SAMPLE("vins.yaml"), SAMPLE("vins-left.yaml"), SAMPLE("vins-right.yaml")}, NULL},
     {{SAMPLE("kitti-raw.txt")}, NULL},
     {{SAMPLE("zed.conf")}, NULL},
     {{SAMPLE("realsense.json")}, NULL},
@@ -42,10 +44,10 @@ static void every_format_gives_the_same_rig_however_it_was_saved(void **state)
     static const char *const line_ends[] = {"\n", "\r\n", "  \n\n"};
     for (int i = 0; i < COUNT_OF(samples); i++)
         for (int end = 0; end < COUNT_OF(line_ends); end++) {
-            const char *files[2] = {0};
-            const int count = samples[i].files[1] ? 2 : 1;
-            for (int f = 0; f < count; f++)
-                files[f] = edited(samples[i].files[f], "\n", line_ends[end]);
+            const char *files[COUNT_OF(samples[i].files)] = {0};
+            int count = 0;
+            for (; count < COUNT_OF(files) && samples[i].files[count]; count++)
+                files[count] = edited(samples[i].files[count], "\n", line_ends[end]);
             assert_ok(READ(.files = {files, count}, .baseline_unit = samples[i].unit));
             assert_sample_rig();
         }
@@ -101,6 +103,80 @@ static void opencv_files_are_read_as_opencv_reads_them(void **state)
     assert_sample_rig();
 }
 
+static bool read_one(const char *text, Error *err)
+{
+    pair[0] = (SaccadeCamera){.width = 1280, .height = 720};
+    return calibration_apply(&(CalibrationSettings){FILES(test_scratch_file("one.yaml", text))},
+                             pair, NULL, err);
+}
+
+#define PINHOLE "fx: 700, fy: 701, cx: 642, cy: 358"
+#define MATRIX "K: [700, 0, 642, 0, 701, 358, 0, 0, 1]"
+#define BROWN "k1: -0.2, k2: 0.05, p1: 0.001, p2: -0.002"
+
+static void a_camera_may_be_spelt_out(void **state)
+{
+    static const char *const radial[] = {
+        "{" PINHOLE ", " BROWN "}",
+        "{" MATRIX ", " BROWN "}",
+        "{" PINHOLE ", dist: [-0.2, 0.05, 0.001, -0.002, 0]}",
+        "{" MATRIX ", D: [-0.2, 0.05, 0.001, -0.002, 0], fx: 1, k1: 9, rows: 6, cols: 9}",
+        "{Camera: {model: perspective, cols: 1280, rows: 720, " PINHOLE ", " BROWN "}}",
+        "{\n  // OpenCV's comment\n  cameras: [{" PINHOLE ", " BROWN "}]}"};
+    for (int i = 0; i < COUNT_OF(radial); i++) {
+        assert_ok(read_one(radial[i], &err));
+        assert_same_camera(pair, sample_rig);
+    }
+    static const char *const fisheyes[] = {
+        "{" PINHOLE ", k1: 0.1, k2: 0.2, k3: 0.3, k4: 0.4}",
+        "{Camera.type: KannalaBrandt8, " PINHOLE ", k1: 0.1, k2: 0.2, k3: 0.3, k4: 0.4}",
+        "{model_type: KANNALA_BRANDT, projection_parameters: {k2: 0.1, k3: 0.2, k4: 0.3, k5: 0.4, "
+        "mu: 700, mv: 701, u0: 642, v0: 358}}"};
+    for (int i = 0; i < COUNT_OF(fisheyes); i++) {
+        assert_ok(read_one(fisheyes[i], &err));
+        assert_int_equal(pair->lens, SACCADE_LENS_EQUIDISTANT);
+        assert_true(pair->fy == 701 && pair->distortion[0] == 0.1 && pair->distortion[3] == 0.4);
+    }
+    static const char *const refused[][2] = {
+        {"{" PINHOLE "}", "no distortion beside it"},
+        {"{fx: 700, cx: 642, " BROWN "}", "needs fy"},
+        {"{model: fisheye, " PINHOLE ", " BROWN "}", "k1 to k4"},
+        {"{camera_model: pinhole, " PINHOLE ", D: [1, 2, 3, 4]}", "lens: equidistant"},
+        {"{model_type: MEI, gamma1: 9, gamma2: 9, u0: 1, v0: 1, " BROWN "}", "'MEI' is not"},
+        {"{K: {args: [], state: []}}", "NumPy"},
+        {"Calibration results\n====", "camchain.yaml"}};
+    for (int i = 0; i < COUNT_OF(refused); i++)
+        assert_refused(read_one(refused[i][0], &err), refused[i][1]);
+}
+
+static void one_camera_and_a_baseline_are_a_rectified_pair(void **state)
+{
+    static const char *const texts[] = {
+        "{Camera.type: Rectified, Camera1: {" PINHOLE "}, Stereo.b: 0.12}",
+        "{Camera.fx: 700, Camera.fy: 701, Camera.cx: 642, Camera.cy: 358, Camera.k1: 0, "
+        "Camera.k2: 0, Camera.bf: 84}"};
+    for (int i = 0; i < COUNT_OF(texts); i++) {
+        assert_ok(READ(FILES(test_scratch_file("slam.yaml", texts[i]))));
+        assert_true(pair[1].rectified && pair[1].fy == 701);
+        assert_near(pair[1].baseline, 0.12, 1e-12);
+    }
+    const char *depth = test_scratch_file("rgbd.yaml", "{" PINHOLE ", " BROWN ", Camera.bf: 40}");
+    assert_refused(READ(FILES(depth)), "describes one camera");
+}
+
+static void kalibr_cameras_may_have_other_names(void **state)
+{
+    const char *chain = SAMPLE("kalibr.yaml");
+    const char *named = edited(edited(chain, "cam0", "port"), "cam1", "starboard");
+    assert_ok(READ(FILES(named), .cameras = TEXTS("port", "starboard")));
+    assert_sample_rig();
+    const char *later =
+        edited(edited(edited(chain, "cam2", "cam11"), "cam1:", "cam10:"), "cam0", "cam9");
+    assert_ok(READ(FILES(later)));
+    assert_sample_rig();
+    assert_refused(READ(FILES(edited(later, "cam9", "cam8"))), "or the camera before it");
+}
+
 /* What cv::stereoRectify gives is in the board's unit, whatever names it is saved under. */
 static void only_ros_projections_are_in_metres(void **state)
 {
@@ -140,7 +216,7 @@ static void swapped_or_coincident_cameras_are_refused(void **state)
     assert_refused(READ(FILES(left, left)), "baseline is zero");
     assert_refused(READ(FILES(SAMPLE("euroc-left.yaml"), SAMPLE("euroc-left.yaml"))),
                    "baseline is zero");
-    assert_refused(READ(FILES(edited(SAMPLE("zed.conf"), "TY=1", "TY=500"))), "not side by side");
+    assert_refused(READ(FILES(edited(SAMPLE("zed.conf"), "TZ=2", "TZ=500"))), "not side by side");
 }
 
 static void another_size_needs_a_key(void **state)
@@ -177,7 +253,7 @@ static void a_zed_file_is_read_at_the_images_size(void **state)
 
     assert_ok(READ(FILES(edited(zed, "[STEREO]",
                                 "[LEFT_DISTO]\nk1=1\nk2=2\np1=0\nk4=4\n"
-                                "[RIGHT_DISTO]\nk1=0.1\nk2=0\nk4=0.4\n[STEREO]"))));
+                                "[RIGHT_DISTO]\nk1=0.1\nk2=0\nk3=0\nk4=0.4\n[STEREO]"))));
     assert_near(pair[0].distortion[5], 4, 0);
     assert_int_equal(pair[1].lens, SACCADE_LENS_EQUIDISTANT);
     assert_near(pair[1].distortion[3], 0.4, 0);
@@ -287,6 +363,9 @@ int main(void)
         cmocka_unit_test(kitti_projections_are_a_rectified_pair),
         cmocka_unit_test(raw_kitti_images_never_get_the_rectified_cameras),
         cmocka_unit_test(opencv_files_are_read_as_opencv_reads_them),
+        cmocka_unit_test(a_camera_may_be_spelt_out),
+        cmocka_unit_test(one_camera_and_a_baseline_are_a_rectified_pair),
+        cmocka_unit_test(kalibr_cameras_may_have_other_names),
         cmocka_unit_test(only_ros_projections_are_in_metres),
         cmocka_unit_test(a_scale_is_never_guessed),
         cmocka_unit_test(swapped_or_coincident_cameras_are_refused),

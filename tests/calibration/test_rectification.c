@@ -34,24 +34,70 @@ static bool move_pixel(const SaccadeCamera *from, const SaccadeCamera *to, const
     return lens_project(&to_lens, ray, moved);
 }
 
+/* Gives the point in the rig's frame. */
+static void triangulate(const SaccadeCamera *ideal, const double left[2], const double right[2],
+                        double point[3])
+{
+    assert_near(left[1], right[1], 1e-4);
+    point[2] = ideal->fx * ideal->baseline / (left[0] - right[0]);
+    point[0] = (left[0] - ideal->cx) * point[2] / ideal->fx;
+    point[1] = (left[1] - ideal->cy) * point[2] / ideal->fy;
+    const Pose to_rig = pose_of_camera(ideal);
+    pose_rotate(&to_rig, point, point);
+    for (int axis = 0; axis < 3; axis++) point[axis] += to_rig.translation[axis];
+}
+
 static void rows_correspond_and_disparity_gives_the_true_point(void **state)
 {
     for (int fisheye = 0; fisheye < 2; fisheye++) {
         SaccadeCamera raw[2] = {sample_rig[0], sample_rig[1]}, ideal[2];
         if (fisheye) raw[0].lens = raw[1].lens = SACCADE_LENS_EQUIDISTANT;
         assert_ok(rectify_cameras(raw, &(View){0}, ideal, &err));
-        const Pose to_rig = pose_of_camera(ideal);
         for (int i = 0; i < COUNT_OF(points); i++) {
-            double left[2] = {0}, right[2] = {0};
+            double left[2] = {0}, right[2] = {0}, point[3];
             assert_true(move_pixel(&raw[0], &ideal[0], pixels[fisheye][i][0], left));
             assert_true(move_pixel(&raw[1], &ideal[1], pixels[fisheye][i][1], right));
-            assert_near(left[1], right[1], 1e-4);
-            const double z = ideal->fx * ideal->baseline / (left[0] - right[0]);
-            double point[3] = {(left[0] - ideal->cx) * z / ideal->fx,
-                               (left[1] - ideal->cy) * z / ideal->fy, z};
-            pose_rotate(&to_rig, point, point);
+            triangulate(ideal, left, right, point);
             for (int axis = 0; axis < 3; axis++)
-                assert_near(point[axis], points[i][axis], 1e-5 * z);
+                assert_near(point[axis], points[i][axis], 1e-5 * points[i][2]);
+        }
+    }
+}
+
+/* The same points and pixels, with x and y exchanged in both: a rig that is stood on its end. */
+static void one_camera_may_be_above_the_other(void **state)
+{
+    static const int other[3] = {1, 0, 2};
+    SaccadeCamera raw[2], ideal[2];
+    for (int eye = 0; eye < 2; eye++) {
+        const SaccadeCamera *was = &sample_rig[eye];
+        const double *k = was->distortion;
+        raw[eye] = (SaccadeCamera){.width = was->height,
+                                   .height = was->width,
+                                   .lens = was->lens,
+                                   .fx = was->fy,
+                                   .fy = was->fx,
+                                   .cx = was->cy,
+                                   .cy = was->cx,
+                                   .distortion = {k[0], k[1], k[3], k[2]}};
+        for (int i = 0; i < 9; i++)
+            raw[eye].rotation[i] = was->rotation[3 * other[i / 3] + other[i % 3]];
+        for (int i = 0; i < 3; i++) raw[eye].translation[i] = was->translation[other[i]];
+    }
+    for (int first = 0; first < 2; first++) {
+        const SaccadeCamera pair[2] = {raw[first], raw[!first]};
+        assert_ok(rectify_cameras(pair, &(View){0}, ideal, &err));
+        assert_true(ideal->width == 1280 && ideal->height == 720);
+        for (int i = 0; i < COUNT_OF(points); i++) {
+            double seen[2][2] = {0}, point[3];
+            for (int eye = 0; eye < 2; eye++) {
+                const double *pixel = pixels[0][i][eye ^ first];
+                assert_true(
+                    move_pixel(&pair[eye], &ideal[eye], (double[]){pixel[1], pixel[0]}, seen[eye]));
+            }
+            triangulate(ideal, seen[0], seen[1], point);
+            for (int axis = 0; axis < 3; axis++)
+                assert_near(point[other[axis]], points[i][axis], 1e-5 * points[i][2]);
         }
     }
 }
@@ -154,6 +200,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_correspond_and_disparity_gives_the_true_point),
+        cmocka_unit_test(one_camera_may_be_above_the_other),
         cmocka_unit_test(the_view_is_the_widest_without_blank_pixels),
         cmocka_unit_test(a_fisheye_gets_a_useful_view_or_the_one_asked_for),
         cmocka_unit_test(what_is_ideal_already_stays_as_it_is),

@@ -4,6 +4,7 @@
 #include "pipeline/calibration/rig.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 enum { BODY_FRAME = 0 };
 
@@ -51,9 +52,10 @@ static bool read_pose(Field map, const RigCamera *previous, RigCamera *entry, Er
 
 static RigCamera *add_camera(Rig *rig, Field map, const RigCamera *previous, Error *err)
 {
-    char name[16];
-    snprintf(name, sizeof name, "cam%d", rig->count);
-    RigCamera *entry = rig_add_camera(rig, name, map, err);
+    char numbered[16];
+    snprintf(numbered, sizeof numbered, "cam%d", rig->count);
+    const bool is_named = rig->file_count == 1 && map.node != rig->files[0].node;
+    RigCamera *entry = rig_add_camera(rig, is_named ? map.key : numbered, map, err);
     if (!entry) return NULL;
     entry->frame = rig->count; /* its own, until its pose says otherwise */
     if (read_pose(map, previous, entry, &entry->problem))
@@ -61,21 +63,53 @@ static RigCamera *add_camera(Rig *rig, Field map, const RigCamera *previous, Err
     return entry;
 }
 
+/* They are a short list, where OpenCV's users put a matrix. */
+bool has_kalibr_intrinsics(const YamlNode *map)
+{
+    const YamlNode *list = yaml_get(map, "intrinsics");
+    return list && list->kind == YAML_LIST && list->count >= 4 && list->count < 9;
+}
+
+/* The N of camN, or else -1. */
+static int64_t number_of(Field camera)
+{
+    int64_t number = 0;
+    const bool has_one = strncasecmp(camera.key, "cam", 3) == 0 &&
+                         text_to_integer(camera.key + 3, &number) && number >= 0;
+    return has_one ? number : -1;
+}
+
+/* In the order of their numbers; or if they have been renamed, as they stand. */
+static bool read_chain(Rig *rig, Field file, Error *err)
+{
+    Field chain[MAX_RIG_CAMERAS + 1]; /* one too many is refused as it is added */
+    int count = 0;
+    for (const YamlEntry *entry = file.node->entries; entry && count < COUNT_OF(chain);
+         entry = entry->next) {
+        const Field map = field_of_entry(file, entry);
+        if (!yaml_get(map.node, "intrinsics") && !yaml_get(map.node, "camera_model")) continue;
+        int at = count++;
+        for (; at > 0 && number_of(map) >= 0 && number_of(chain[at - 1]) > number_of(map); at--)
+            chain[at] = chain[at - 1];
+        chain[at] = map;
+    }
+    const RigCamera *previous = NULL;
+    for (int i = 0; i < count; i++) {
+        /* Its T_cn_cnm1 is from a camera that has been cut out of the file. */
+        if (i && number_of(chain[i - 1]) >= 0 && number_of(chain[i]) - 1 > number_of(chain[i - 1]))
+            previous = NULL;
+        previous = add_camera(rig, chain[i], previous, err);
+        if (!previous) return false;
+    }
+    return true;
+}
+
 bool rig_read_kalibr(Rig *rig, Error *err)
 {
-    error_input(&rig->unplaced,
-                "T_cn_cnm1 is missing: calibrate the cameras together, in one chain");
-    for (int i = 0; i < rig->file_count; i++) {
-        const RigCamera *previous = NULL;
-        for (int number = 0;; number++) {
-            char key[16];
-            snprintf(key, sizeof key, "cam%d", number);
-            const Field map = field_get(rig->files[i], key);
-            if (!map.node) break;
-            previous = add_camera(rig, map, previous, err);
-            if (!previous) return false;
-        }
-    }
+    error_input(&rig->unplaced, "T_cn_cnm1 is missing, or the camera before it is: calibrate the "
+                                "cameras together, in one chain");
+    for (int i = 0; i < rig->file_count; i++)
+        if (!read_chain(rig, rig->files[i], err)) return false;
     return true;
 }
 

@@ -2,7 +2,8 @@
  *
  * OpenCV relates two cameras by R and T, which take points from the first to the second, in the
  * unit that the board's squares were given in. ROS has instead, for each camera, the rotation R
- * into the rectified frame and the projection P there, whose last column is -fx * metres. */
+ * into the rectified frame and the projection P there, whose last column is -fx * metres.
+ * SLAM programs' settings give a 4x4 pose or a rectified baseline, in metres. */
 #include "pipeline/calibration/formats/matrix_index.h"
 #include "pipeline/calibration/rig.h"
 #include "pipeline/calibration/syntax/tree.h"
@@ -16,77 +17,92 @@ typedef struct Keys {
     Matrices shared;        /* what belongs to no one camera */
 } Keys;
 
-static void fill_gaps(Matrices *to, const Matrices *from, Role first_role)
+/* What the files say of all cameras: all but the matrices, and the numbers that spell them out. */
+static void share_details(Matrices *to, const Matrices *from)
 {
-    for (int role = first_role; role < ROLE_COUNT; role++)
+    for (int role = ROLE_MODEL; role < ROLE_COUNT; role++)
+        if (!to->of[role].node && (role < ROLE_FX || role >= ROLE_BASELINE))
+            to->of[role] = from->of[role];
+}
+
+static void fill_gaps(Matrices *to, const Matrices *from)
+{
+    for (int role = 0; role < ROLE_COUNT; role++)
         if (!to->of[role].node) to->of[role] = from->of[role];
 }
 
-/* A file with a bare camera matrix is one camera; the others' labelled keys come together. */
-static bool sort_keys(Keys *keys, const Field *files, int count, Error *err)
+/* VINS has a file for each camera, and their poses in a third. */
+static void deal_body_poses(Keys *keys, const Matrices labelled[LABEL_COUNT])
 {
-    Matrices labelled[LABEL_COUNT] = {0};
-    for (int i = 0; i < count; i++) {
-        Matrices own = {0};
-        if (!matrix_index_file(files[i], labelled, &own, err)) return false;
-        if (own.of[ROLE_MATRIX].node) keys->cameras[keys->count++] = own;
-        if (!own.of[ROLE_MATRIX].node || (own.of[ROLE_TRANSLATION].node && count == 1))
-            fill_gaps(&keys->shared, &own, ROLE_MATRIX);
-    }
-    keys->whole_files = keys->count;
-    for (int label = 0; label < LABEL_COUNT; label++) {
-        labelled[label].of[ROLE_REGION] = (Field){0}; /* OpenCV's ROI1 is of the rectified image */
-        if (labelled[label].of[ROLE_MATRIX].node) keys->cameras[keys->count++] = labelled[label];
-    }
-    for (int i = 0; i < keys->count; i++) fill_gaps(&keys->cameras[i], &keys->shared, ROLE_MODEL);
-    return keys->count > 0 ||
-           error_input(
-               err,
-               "%s has no camera matrix [fx, 0, cx, 0, fy, cy, 0, 0, 1], under a name such as "
-               "camera_matrix, K, K1 or M1. Add it, or if it is in another file, such as "
-               "intrinsics.yml, give both",
-               files[0].path);
+    for (int label = 0, i = 0; label < LABEL_COUNT && i < keys->whole_files; label++)
+        if (labelled[label].of[ROLE_BODY_POSE].node)
+            keys->cameras[i++].of[ROLE_BODY_POSE] = labelled[label].of[ROLE_BODY_POSE];
 }
 
-/* In camera_info the size and K are the whole sensor's, and the image may be a binned part. */
-static bool apply_region(const Field *of, SaccadeCamera *camera, Error *err)
+/* A file with an unlabelled camera is that camera; the others' labelled keys come together. */
+static bool sort_keys(Keys *keys, const Field *files, int count, bool spelt_out, Error *err)
 {
-    double x = 0, y = 0, width = 0, height = 0, bin_x = 1, bin_y = 1;
-    const Field region = of[ROLE_REGION];
-    if (!field_optional_number(field_get(region, "x_offset"), &x, err) ||
-        !field_optional_number(field_get(region, "y_offset"), &y, err) ||
-        !field_optional_number(field_get(region, "width"), &width, err) ||
-        !field_optional_number(field_get(region, "height"), &height, err) ||
-        !field_optional_number(of[ROLE_BINNING_X], &bin_x, err) ||
-        !field_optional_number(of[ROLE_BINNING_Y], &bin_y, err))
-        return false;
-    if (width != 0 && height != 0) {
-        if (width < 1 || width > camera->width || height < 1 || height > camera->height)
-            return field_error(region, err, "does not fit in the image");
-        camera_crop(camera, x, y, (Size){(int)width, (int)height});
+    Matrices labelled[LABEL_COUNT] = {0};
+    memset(keys, 0, sizeof *keys);
+    for (int i = 0; i < count; i++) {
+        Matrices own = {0};
+        if (!matrix_index_file(files[i], spelt_out, labelled, &own, err)) return false;
+        const bool is_camera = matrices_place(&own).node;
+        if (is_camera) keys->cameras[keys->count++] = own;
+        const bool has_pose = own.of[ROLE_TRANSLATION].node || own.of[ROLE_SECOND_POSE].node;
+        if (!is_camera || (has_pose && count == 1)) fill_gaps(&keys->shared, &own);
     }
-    if (bin_x > camera->width || bin_y > camera->height || (bin_x <= 1 && bin_y <= 1)) return true;
-    camera_resize(camera, (Size){(int)(camera->width / (bin_x > 1 ? bin_x : 1)),
-                                 (int)(camera->height / (bin_y > 1 ? bin_y : 1))});
+    keys->whole_files = keys->count;
+    deal_body_poses(keys, labelled);
+    for (int label = 0; label < LABEL_COUNT; label++) {
+        labelled[label].of[ROLE_REGION] = (Field){0}; /* OpenCV's ROI1 is of the rectified image */
+        if (matrices_place(&labelled[label]).node) keys->cameras[keys->count++] = labelled[label];
+    }
+    for (int i = 0; i < keys->count; i++) share_details(&keys->cameras[i], &keys->shared);
     return true;
 }
 
-static bool read_camera(const Rig *rig, const Field *of, SaccadeCamera *camera, Error *err)
+/* Beside whole matrices, an fx is a remark or belongs to the rectified images. */
+static bool find_cameras(Keys *keys, const Field *files, int count, Error *err)
 {
-    if (of[ROLE_MIRROR].node)
-        return field_error(of[ROLE_MIRROR], err,
-                           "belongs to the omnidirectional model, which is not supported: "
-                           "calibrate with cv::fisheye");
-    if (!read_camera_matrix(of[ROLE_MATRIX], camera, err)) return false;
-    if (!of[ROLE_DISTORTION].node)
-        return field_error(of[ROLE_MATRIX], err,
-                           "has no distortion beside it, under a name such as "
-                           "distortion_coefficients, D or D1. Write zeros if there is none");
-    if (!read_distortion(rig, of[ROLE_MODEL], of[ROLE_DISTORTION], camera, err)) return false;
-    if (of[ROLE_WIDTH].node && of[ROLE_HEIGHT].node)
-        return read_width_and_height(of[ROLE_WIDTH], of[ROLE_HEIGHT], camera, err) &&
-               apply_region(of, camera, err);
-    return !of[ROLE_SIZE].node || read_size(of[ROLE_SIZE], camera, err);
+    if (!sort_keys(keys, files, count, false, err)) return false;
+    if (keys->cameras[0].of[ROLE_DISTORTION].node) return true;
+    if (!sort_keys(keys, files, count, true, err)) return false;
+    return keys->count > 0 ||
+           error_input(
+               err,
+               "%s has no camera matrix [fx, 0, cx, 0, fy, cy, 0, 0, 1], under a name such "
+               "as camera_matrix, K, K1 or M1, nor a key fx. Add it, or if it is in another "
+               "file, such as intrinsics.yml, give both",
+               files[0].path);
+}
+
+static bool place_by_transform(RigCamera *entry, Field transform, Error *err)
+{
+    Pose pose = POSE_IDENTITY;
+    if (!read_transform(transform, &pose, err)) return false;
+    pose_place_camera(&entry->camera, pose);
+    entry->frame = 0;
+    return true;
+}
+
+/* A rectified pair is written as one camera and a baseline. With distortion it is a depth camera.
+ */
+static bool add_twin(Rig *rig, const Field *of, Error *err)
+{
+    const RigCamera *first = &rig->cameras[0];
+    const bool is_plain = of[ROLE_BASELINE].node;
+    const Field baseline = of[is_plain ? ROLE_BASELINE : ROLE_FOCAL_BASELINE];
+    if (!baseline.node || first->camera.lens != SACCADE_LENS_PINHOLE) return true;
+    double length = 0;
+    if (!field_numbers(baseline, &length, 1, err)) return false;
+    if (length == 0) return true;
+    RigCamera *twin = rig_add_camera(rig, "cam1", first->place, err);
+    if (!twin) return false;
+    twin->camera = first->camera;
+    twin->camera.translation[0] = is_plain ? length : length / first->camera.fx;
+    rig->unit = 1;
+    return true;
 }
 
 static bool place_by_projection(const Field *of, SaccadeCamera *camera, Error *err)
@@ -105,19 +121,8 @@ static bool place_by_projection(const Field *of, SaccadeCamera *camera, Error *e
     return true;
 }
 
-/* A mistake here matters only to a pair, so it is kept as the reason why there is none. */
-static void place_cameras(Rig *rig, const Keys *keys, Error *why_not)
+static void place_by_projections(Rig *rig, const Keys *keys, Error *why_not)
 {
-    const Field *shared = keys->shared.of;
-    if (shared[ROLE_ROTATION].node && shared[ROLE_TRANSLATION].node) {
-        Pose pose = POSE_IDENTITY;
-        rig->unit = 0;
-        rig->pose_path = shared[ROLE_TRANSLATION].path;
-        if (!read_motion(shared[ROLE_ROTATION], shared[ROLE_TRANSLATION], &pose, why_not)) return;
-        pose_place_camera(&rig->cameras[1].camera, pose_inverse(pose));
-        rig->cameras[1].frame = rig->cameras[0].frame;
-        return;
-    }
     bool apart = false;
     for (int i = 0; i < rig->count; i++) {
         SaccadeCamera *camera = &rig->cameras[i].camera;
@@ -135,6 +140,35 @@ static void place_cameras(Rig *rig, const Keys *keys, Error *why_not)
                              "is 0. Calibrate the cameras together, as a stereo pair");
 }
 
+/* A mistake here matters only to a pair, so it is kept as the reason why there is none. */
+static void place_cameras(Rig *rig, const Keys *keys, Error *why_not)
+{
+    const Field *shared = keys->shared.of;
+    if (shared[ROLE_ROTATION].node && shared[ROLE_TRANSLATION].node) {
+        Pose pose = POSE_IDENTITY;
+        rig->unit = 0;
+        rig->pose_path = shared[ROLE_TRANSLATION].path;
+        if (!read_motion(shared[ROLE_ROTATION], shared[ROLE_TRANSLATION], &pose, why_not)) return;
+        pose_place_camera(&rig->cameras[1].camera, pose_inverse(pose));
+        rig->cameras[1].frame = rig->cameras[0].frame;
+        return;
+    }
+    if (shared[ROLE_SECOND_POSE].node) {
+        rig->unit = 1;
+        place_by_transform(&rig->cameras[1], shared[ROLE_SECOND_POSE], why_not);
+        return;
+    }
+    if (keys->cameras[0].of[ROLE_BODY_POSE].node && keys->cameras[1].of[ROLE_BODY_POSE].node) {
+        rig->unit = 1;
+        error_input(why_not, "its body_T_cam is missing");
+        for (int i = 0; i < rig->count && keys->cameras[i].of[ROLE_BODY_POSE].node; i++)
+            if (!place_by_transform(&rig->cameras[i], keys->cameras[i].of[ROLE_BODY_POSE], why_not))
+                break;
+        return;
+    }
+    place_by_projections(rig, keys, why_not);
+}
+
 /* Only ROS promises metres. It has a file for each camera, and names the camera or its model. */
 static bool is_from_ros(const Keys *keys, Field first_file)
 {
@@ -148,18 +182,20 @@ static bool read_files(Rig *rig, const Field *files, int count, Error *err)
 {
     if (count < 1) return error_input(err, "the calibration holds no camera");
     Keys *keys = arena_alloc(rig->arena, sizeof *keys, err);
-    if (!keys || !sort_keys(keys, files, count, err)) return false;
+    if (!keys || !find_cameras(keys, files, count, err)) return false;
     const bool is_ros = is_from_ros(keys, files[0]);
     rig->format = is_ros ? "ROS" : "OpenCV";
     rig->unit = is_ros;
     for (int i = 0; i < keys->count; i++) {
         char name[16];
         snprintf(name, sizeof name, "cam%d", i);
-        RigCamera *entry = rig_add_camera(rig, name, keys->cameras[i].of[ROLE_MATRIX], err);
-        if (!entry || !read_camera(rig, keys->cameras[i].of, &entry->camera, err)) return false;
+        RigCamera *entry = rig_add_camera(rig, name, matrices_place(&keys->cameras[i]), err);
+        if (!entry || !matrices_read_camera(rig, &keys->cameras[i], &entry->camera, err))
+            return false;
         entry->frame = i;
     }
-    if (rig->count > 1) place_cameras(rig, keys, &rig->unplaced);
+    if (rig->count == 1) return add_twin(rig, keys->cameras[0].of, err);
+    place_cameras(rig, keys, &rig->unplaced);
     return true;
 }
 

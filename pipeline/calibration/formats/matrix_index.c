@@ -1,5 +1,7 @@
 #include "pipeline/calibration/formats/matrix_index.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 /* Aliases can make a small file an enormous tree. */
@@ -12,11 +14,16 @@ static const char *const spellings[ROLE_COUNT] = {
     [ROLE_DISTORTION] =
         ("d dc dist distcoef distcoefs distcoeff distcoeffs distcoefficients "
          "distort distortion distortionvector distortionmatrix distortionparameters "
-         "distortioncoeff distortioncoeffs distortioncoefficients"),
+         "distortioncoef distortioncoefs distortioncoeff distortioncoeffs distortioncoefficient "
+         "distortioncoefficients distortionparams distparams distmatrix coeffs kc"),
     [ROLE_ROTATION] = ("r om rot rmat rotmatrix rotation rotationmatrix rotationvector "
-                       "rect rectmatrix rectification rectificationmatrix"),
+                       "rect rectmatrix rectification rectificationmatrix "
+                       "stereor rstereo stereorotation stereorotationmatrix"),
     [ROLE_PROJECTION] = "p proj projmatrix projection projectionmatrix",
-    [ROLE_TRANSLATION] = "t trans transvector translation translationvector translationmatrix",
+    [ROLE_TRANSLATION] = ("t trans transvector translation translationvector translationmatrix "
+                          "stereot tstereo stereotranslation stereotranslationvector"),
+    [ROLE_SECOND_POSE] = "stereotc1c2 tlr",
+    [ROLE_BODY_POSE] = "bodyt",
     [ROLE_MODEL] = "distortionmodel fisheyemodel fisheye",
     [ROLE_MIRROR] = "xi",
     [ROLE_WIDTH] = "width imagewidth imgwidth framewidth camerawidth",
@@ -25,6 +32,23 @@ static const char *const spellings[ROLE_COUNT] = {
     [ROLE_REGION] = "roi",
     [ROLE_BINNING_X] = "binningx",
     [ROLE_BINNING_Y] = "binningy",
+    [ROLE_CAMERA_TYPE] = "model modeltype cameramodel cameratype",
+    [ROLE_COLUMNS] = "cols cameracols",
+    [ROLE_ROWS] = "rows camerarows",
+    [ROLE_FX] = "fx camerafx fu mu gamma1",
+    [ROLE_FY] = "fy camerafy fv mv gamma2",
+    [ROLE_CX] = "cx cameracx cu u0 ppx",
+    [ROLE_CY] = "cy cameracy cv v0 ppy",
+    [ROLE_K1] = "k1 camerak1",
+    [ROLE_K2] = "k2 camerak2",
+    [ROLE_P1] = "p1 camerap1",
+    [ROLE_P2] = "p2 camerap2",
+    [ROLE_K3] = "k3 camerak3",
+    [ROLE_K4] = "k4 camerak4",
+    [ROLE_K5] = "k5 camerak5",
+    [ROLE_K6] = "k6 camerak6",
+    [ROLE_BASELINE] = "stereob",
+    [ROLE_FOCAL_BASELINE] = "camerabf focalxbaseline",
 };
 
 static const char *const labels[LABEL_COUNT] = {
@@ -41,18 +65,25 @@ static int find_word(const char *word, const char *const *table, int count)
     return -1;
 }
 
-/* A key is a role's name, with or without a label before or after it. -1 if it is not. */
-static int classify(const char *key, int *label)
+static int find_role(const char *word, Role first, Role end)
+{
+    const int found = find_word(word, spellings + first, (int)(end - first));
+    return found < 0 ? -1 : (int)first + found;
+}
+
+/* A key is the name of a role from `first` to before `end`, with or without a label before or after
+ * it. -1 if it is not. */
+static int classify(const char *key, Role first, Role end, int *label)
 {
     const Word word = word_of(key);
-    int role = find_word(word.text, spellings, ROLE_COUNT);
+    int role = find_role(word.text, first, end);
     for (size_t cut = 1; role < 0 && cut < strlen(word.text); cut++) {
         Word head = word;
         head.text[cut] = '\0';
         const char *parts[2] = {head.text, word.text + cut};
         for (int side = 1; role < 0 && side >= 0; side--) {
             const int found = find_word(parts[side], labels, LABEL_COUNT);
-            role = found < 0 ? -1 : find_word(parts[!side], spellings, ROLE_COUNT);
+            role = found < 0 ? -1 : find_role(parts[!side], first, end);
             if (role >= 0) *label = found;
         }
     }
@@ -72,7 +103,7 @@ static int label_of_map(const char *key)
 /* Rather than a map of further keys, or a lone coefficient such as k1 or p2. */
 static bool is_matrix(const YamlNode *node)
 {
-    if (node->kind == YAML_MAP) return yaml_get(node, "data") != NULL;
+    if (node->kind == YAML_MAP) return yaml_get(node, "data") || field_is_pickled(node);
     return node->kind == YAML_LIST || strpbrk(node->text, " \t\n");
 }
 
@@ -90,7 +121,8 @@ static bool say_the_same(Field a, Field b)
 
 typedef struct Indexer {
     Matrices *labelled, *unlabelled;
-    int visited, matrices_found;
+    bool spelt_out;
+    int visited, found;
 } Indexer;
 
 static bool store(const Indexer *indexer, Field field, Role role, int label, Error *err)
@@ -105,37 +137,70 @@ static bool store(const Indexer *indexer, Field field, Role role, int label, Err
 
 static bool index_details(const Indexer *indexer, Field map, int map_label, Error *err)
 {
+    const Role end = indexer->spelt_out ? ROLE_FX : ROLE_CAMERA_TYPE;
     for (const YamlEntry *entry = map.node->entries; entry; entry = entry->next) {
         int label = map_label;
-        const int role = classify(entry->key, &label);
-        if (role >= ROLE_MODEL && !store(indexer, field_of_entry(map, entry), role, label, err))
+        const int role = classify(entry->key, ROLE_MODEL, end, &label);
+        if (role >= 0 && !store(indexer, field_of_entry(map, entry), role, label, err))
             return false;
     }
     return true;
 }
 
+static bool index_map(Indexer *indexer, Field map, int map_label, int depth, Error *err);
+
+/* cameras: [{...}, {...}] */
+static bool index_list(Indexer *indexer, Field list, int depth, Error *err)
+{
+    int label = 0;
+    for (const YamlEntry *entry = list.node->entries; entry && label < LABEL_COUNT;
+         entry = entry->next, label++) {
+        const Field map = {list.path, list.key, entry->line, entry->value};
+        if (map.node->kind == YAML_MAP && !index_map(indexer, map, label, depth, err)) return false;
+    }
+    return true;
+}
+
+static bool index_entry(Indexer *indexer, Field field, int label, int depth, Error *err)
+{
+    int role = -1;
+    if (is_matrix(field.node))
+        role = classify(field.key, ROLE_MATRIX, indexer->spelt_out ? ROLE_MODEL : ROLE_SECOND_POSE,
+                        &label);
+    else if (indexer->spelt_out && field.node->kind == YAML_TEXT)
+        role = classify(field.key, ROLE_FX, ROLE_COUNT, &label);
+    if (role >= 0) {
+        indexer->found++;
+        return store(indexer, field, role, label, err);
+    }
+    if (depth == MAX_NESTING) return true;
+    if (field.node->kind == YAML_LIST && text_same_word(field.key, "cameras"))
+        return index_list(indexer, field, depth + 1, err);
+    const int own = label_of_map(field.key);
+    return field.node->kind != YAML_MAP ||
+           index_map(indexer, field, own < 0 ? label : own, depth + 1, err);
+}
+
 static bool index_map(Indexer *indexer, Field map, int map_label, int depth, Error *err)
 {
-    const int found_before = indexer->matrices_found;
+    const int found_before = indexer->found;
     for (const YamlEntry *entry = map.node->entries; entry; entry = entry->next) {
         const Field field = field_of_entry(map, entry);
         if (++indexer->visited > MAX_KEYS_VISITED)
             return field_error(field, err, "is past the limit of %d keys", MAX_KEYS_VISITED);
-        int label = map_label;
-        const int role = classify(entry->key, &label);
-        if (role >= 0 && role < ROLE_MODEL && is_matrix(field.node)) {
-            indexer->matrices_found++;
-            if (!store(indexer, field, role, label, err)) return false;
-        } else if (field.node->kind == YAML_MAP && depth < MAX_NESTING) {
-            const int own = label_of_map(entry->key);
-            if (!index_map(indexer, field, own < 0 ? label : own, depth + 1, err)) return false;
-        }
+        if (!index_entry(indexer, field, map_label, depth, err)) return false;
     }
-    return (depth > 0 && indexer->matrices_found == found_before) ||
+    return (depth > 0 && indexer->found == found_before) ||
            index_details(indexer, map, map_label, err);
 }
 
-bool matrix_index_file(Field file, Matrices labelled[LABEL_COUNT], Matrices *unlabelled, Error *err)
+bool matrix_index_file(Field file, bool spelt_out, Matrices labelled[LABEL_COUNT],
+                       Matrices *unlabelled, Error *err)
 {
-    return index_map(&(Indexer){labelled, unlabelled, 0, 0}, file, NO_LABEL, 0, err);
+    return index_map(&(Indexer){labelled, unlabelled, spelt_out, 0, 0}, file, NO_LABEL, 0, err);
+}
+
+Field matrices_place(const Matrices *keys)
+{
+    return keys->of[keys->of[ROLE_MATRIX].node ? ROLE_MATRIX : ROLE_FX];
 }

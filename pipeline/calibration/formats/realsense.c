@@ -8,11 +8,13 @@ static bool read_stream(Rig *rig, const char *name, Field map, Error *err)
 {
     static const char *const keys[] = {"fx", "fy", "ppx", "ppy"};
     if (!map.node) return field_error(map, err, "is missing");
+    Field numbers[COUNT_OF(keys)];
+    field_get_each(map, keys, COUNT_OF(keys), numbers);
     RigCamera *entry = rig_add_camera(rig, name, map, err);
     return entry &&
            read_width_and_height(field_get(map, "width"), field_get(map, "height"), &entry->camera,
                                  err) &&
-           read_named_intrinsics(map, keys, &entry->camera, err) &&
+           read_named_intrinsics(numbers, &entry->camera, err) &&
            read_distortion(rig, field_get(map, "model"), field_get(map, "coeffs"), &entry->camera,
                            err);
 }

@@ -50,19 +50,14 @@ static const Mode *find_mode(const Rig *rig, Field file, Error *err)
 }
 
 /* Newer files add a rational model, and some give a fisheye's k1 to k4 with no p1. */
-static bool read_lens(Field section, Field rational, SaccadeCamera *camera, Error *err)
+static bool read_lens(const Rig *rig, Field section, Field rational, SaccadeCamera *camera,
+                      Error *err)
 {
-    static const char *const radial[] = {"k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6", NULL};
-    static const char *const fisheye[] = {"k1", "k2", "k3", "k4", NULL};
-    const Field from = rational.node ? rational : section;
-    const bool is_fisheye = yaml_get(from.node, "k4") && !yaml_get(from.node, "p1");
-    const char *const *keys = is_fisheye ? fisheye : radial;
-    for (int i = 0; keys[i]; i++) {
-        const Field k = field_get(from, keys[i]);
-        if ((k.node || i < 2) && !field_numbers(k, &camera->distortion[i], 1, err)) return false;
-    }
-    set_lens(camera, is_fisheye ? SACCADE_LENS_EQUIDISTANT : SACCADE_LENS_RADIAL_TANGENTIAL);
-    return true;
+    static const char *const keys[] = {"k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"};
+    Field k[COUNT_OF(keys)];
+    field_get_each(rational.node ? rational : section, keys, COUNT_OF(keys), k);
+    if (!k[0].node) return field_error(k[0], err, "is missing");
+    return read_named_distortion(rig, (Field){0}, k, camera, err);
 }
 
 static bool read_eye(Rig *rig, Field file, const Mode *mode, int eye, Error *err)
@@ -74,9 +69,11 @@ static bool read_eye(Rig *rig, Field file, const Mode *mode, int eye, Error *err
     if (!entry) return false;
     entry->camera.width = mode->size.width;
     entry->camera.height = mode->size.height;
-    return read_named_intrinsics(section, keys, &entry->camera, err) &&
-           read_lens(section, field_get(file, eye ? "RIGHT_DISTO" : "LEFT_DISTO"), &entry->camera,
-                     err);
+    Field numbers[COUNT_OF(keys)];
+    field_get_each(section, keys, COUNT_OF(keys), numbers);
+    return read_named_intrinsics(numbers, &entry->camera, err) &&
+           read_lens(rig, section, field_get(file, eye ? "RIGHT_DISTO" : "LEFT_DISTO"),
+                     &entry->camera, err);
 }
 
 static bool read_stereo(Field stereo, const Mode *mode, SaccadeCamera *right, Error *err)
