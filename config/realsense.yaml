@@ -10,6 +10,7 @@ stages:
   # infrared: {type: v4l2, device: /dev/video2, size: 848x480, fps: 30, format: Y8I}
 
   # The calibration is made up: put in what `rs-enumerate-devices -c` prints for these two sizes.
+  # It prints the rotation row by row, and the file takes it column by column.
   aligned:
     type: align
     depth: depth.depth

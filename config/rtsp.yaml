@@ -4,7 +4,7 @@ name: rtsp
 stages:
   camera:
     type: gstreamer
-    # Put in your camera's address. `latency` is in ms, and is 2000 if left out.
+    # Put in your camera's address. `latency` is in ms, and is 200 if left out.
     pipeline: >
       rtspsrc location=rtsp://192.0.2.10:554/stream protocols=tcp latency=0
       ! application/x-rtp,media=video ! decodebin

@@ -26,7 +26,8 @@ static void show_warning(Connection *self, GstMessage *message)
 /* TCP's own retries soon grow seconds apart, and would keep a returning camera waiting. */
 static void note_progress(Connection *self, GstMessage *message)
 {
-    const int allowed_ms = message_is_handshake(message) ? HANDSHAKE_MS : CONNECTION_STARTUP_MS;
+    self->attempt.handshaking = message_is_handshake(message);
+    const int allowed_ms = self->attempt.handshaking ? HANDSHAKE_MS : CONNECTION_STARTUP_MS;
     if (!self->attempt.flowing)
         self->live->deadline_ns = clock_now_ns() + allowed_ms * NS_PER_MS + self->live->timeout_ns;
 }
@@ -93,21 +94,24 @@ static void redial(Connection *self)
         attempt->rival = player_start(self->settings, &(Error){0});
 }
 
-/* A file that gives nothing is a pipe without a writer, whose data a second reader would steal. */
+/* While no source has given anything. */
 static CaptureStatus await_data(Connection *self, Error *err)
 {
     Live *live = self->live;
     const Player *player = self->attempt.player;
-    const Launch *launch = &player->launch;
     const int64_t now_ns = clock_now_ns();
-    if ((!launch->dialler && !launch->can_wait) ||
-        now_ns < player->started_ns + ANSWER_MS * NS_PER_MS)
+    const bool is_late = now_ns > player->started_ns + ANSWER_MS * NS_PER_MS;
+    if (player->launch.can_wait) {
+        /* It is a pipe without a writer, whose data a second reader would steal. */
+        live->deadline_ns = now_ns + live->startup_ns;
+        error_format(err, ERROR_RUNTIME, "the file gives no data");
+    } else if (player->launch.dialler || self->attempt.handshaking) {
+        error_format(err, ERROR_RUNTIME, "the server does not answer");
+        if (now_ns > live->deadline_ns) return CAPTURE_LOST;
+    } else {
         return CAPTURE_WAITING;
-    error_format(err, ERROR_RUNTIME, "the %s",
-                 launch->dialler ? "server does not answer" : "file gives no data");
-    if (launch->dialler && now_ns > live->deadline_ns) return CAPTURE_LOST;
-    if (!launch->dialler) live->deadline_ns = now_ns + live->startup_ns;
-    live_report(live, err);
+    }
+    if (is_late) live_report(live, err);
     return CAPTURE_WAITING;
 }
 

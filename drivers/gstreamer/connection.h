@@ -9,9 +9,10 @@ enum { CONNECTION_STARTUP_MS = 10000 }; /* for a first frame */
 
 /* One try at getting frames. */
 typedef struct Attempt {
-    Player *player; /* NULL between tries */
-    Player *rival;  /* a later one, while neither has heard from the server */
-    bool flowing;   /* it has given a sample */
+    Player *player;   /* NULL between tries */
+    Player *rival;    /* a later one, while neither has heard from the server */
+    bool flowing;     /* it has given a sample */
+    bool handshaking; /* with an RTSP server */
     bool ended;
     Error fault;                       /* the first on the bus */
     int64_t redial_ns, key_request_ns; /* when each is next due */

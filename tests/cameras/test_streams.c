@@ -91,23 +91,41 @@ static void a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind(void *
     close(server.socket);
 }
 
-static void of_an_old_try_and_a_new_one_either_may_win(void **state)
+static void a_slow_server_is_waited_for(void **state)
 {
-    for (int winner = 0; winner < 2; winner++) {
-        Server server;
-        bind_tcp_server(&server, " ! " EIGHT_PIXELS);
-        assert_int_equal(listen(server.socket, 8), 0);
-        Watch watch = watch_live(server.pipeline, 60);
-        int clients[2];
-        for (int i = 0; i < 2; i++) clients[i] = accept_from(&watch, &server);
-        send_text(clients[winner], "12345678");
-        watch_until(&watch, CAPTURE_FRAME);
-        watch_until_readable(&watch, clients[!winner]); /* it is hung up on */
-        assert_false(is_readable(clients[winner]));
-        watch_close(&watch);
-        for (int i = 0; i < 2; i++) close(clients[i]);
-        close(server.socket);
+    Server server;
+    bind_tcp_server(&server, " ! " EIGHT_PIXELS);
+    assert_int_equal(listen(server.socket, 8), 0);
+    Watch watch = watch_live(server.pipeline, 60);
+    const int first = accept_from(&watch, &server), second = accept_from(&watch, &server);
+    send_text(first, "12345678");
+    watch_until(&watch, CAPTURE_FRAME);
+    watch_until_readable(&watch, second); /* it is hung up on */
+    assert_false(is_readable(first));
+    watch_close(&watch);
+    close(first);
+    close(second);
+    close(server.socket);
+}
+
+static void a_fresh_try_overtakes_a_silent_one(void **state)
+{
+    Server server;
+    bind_tcp_server(&server, " ! " EIGHT_PIXELS);
+    assert_int_equal(listen(server.socket, 8), 0);
+    Watch watch = watch_live(server.pipeline, 600);
+    const int silent = accept_from(&watch, &server);
+    for (int step = 0; watch_step(&watch) != CAPTURE_FRAME; step++) {
+        assert_true(step < PATIENT_STEPS);
+        if (!is_readable(server.socket)) continue;
+        const int later = accept_from(&watch, &server);
+        send_text(later, "12345678");
+        close(later);
     }
+    watch_until_readable(&watch, silent);
+    watch_close(&watch);
+    close(silent);
+    close(server.socket);
 }
 
 /* A frame that comes a byte at a time is, to the source, like a stream that awaits a key frame. */
@@ -224,7 +242,9 @@ static void a_clip_on_a_server_is_played_once_at_its_pace(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(of_an_old_try_and_a_new_one_either_may_win),
+        /* These come first, as GLib keeps some files open once they have been needed. */
+        cmocka_unit_test(a_slow_server_is_waited_for),
+        cmocka_unit_test(a_fresh_try_overtakes_a_silent_one),
         cmocka_unit_test(a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind),
         cmocka_unit_test(a_stream_that_gives_data_but_no_frame_yet_is_kept),
         cmocka_unit_test(a_pipe_is_lost_until_it_has_a_writer),
