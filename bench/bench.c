@@ -153,7 +153,7 @@ static bool run_suites(Bench *bench, Error *err)
 {
     const BenchOptions *options = bench->options;
     const Device *device = &bench->device;
-    bool chosen[COUNT_OF(suites)];
+    bool chosen[COUNT_OF(suites)] = {0};
     if (!choose_suites(options->only, chosen, err) ||
         !device_open(&bench->device, &options->device, err))
         return false;

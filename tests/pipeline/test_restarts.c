@@ -66,6 +66,7 @@ static void a_reader_follows_the_program_through_hundreds_of_kills(void **state)
         const bool matures = run % 4 != 3;
         if (matures) {
             read_until(reader, &held, start_ns);
+            if (!held) test_fail("no frame came");
             assert_int_equal(held->messages[1].layout->camera.width, width_of(run));
             resumed_ns = clock_now_ns() - start_ns;
         }
