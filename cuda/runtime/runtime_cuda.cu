@@ -18,7 +18,7 @@ static void nvtxRangePop() {}
 enum { MAX_SMS = 1024, OLDEST_COMPUTE_CAPABILITY = 75, XAVIER = 72 };
 
 /* linger: keeps its stream busy for about `ns`, and marks the SMs that it ran on. It counts naps
- * and reads no clock: each SM has its own, and a block may move when processes share the GPU.
+ * and reads no clock: an SM's clock jumps back when another process faults on the same GPU.
  *   grid     any number of blocks, of one working thread each
  *   memory   visited: u8 [MAX_SMS], or null */
 static __global__ void linger(int64_t ns, uint8_t *visited)
