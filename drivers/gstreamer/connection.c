@@ -26,10 +26,11 @@ static void show_warning(Connection *self, GstMessage *message)
 /* TCP's own retries soon grow seconds apart, and would keep a returning camera waiting. */
 static void note_progress(Connection *self, GstMessage *message)
 {
-    self->attempt.handshaking = message_is_handshake(message);
+    const Progress progress = message_progress(message);
+    if (progress == PROGRESS_NONE || self->attempt.flowing) return;
+    self->attempt.handshaking = progress == PROGRESS_HANDSHAKE;
     const int allowed_ms = self->attempt.handshaking ? HANDSHAKE_MS : CONNECTION_STARTUP_MS;
-    if (!self->attempt.flowing)
-        self->live->deadline_ns = clock_now_ns() + allowed_ms * NS_PER_MS + self->live->timeout_ns;
+    self->live->deadline_ns = clock_now_ns() + allowed_ms * NS_PER_MS + self->live->timeout_ns;
 }
 
 /* Every message is taken, or they would pile up. */

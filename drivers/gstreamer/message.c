@@ -44,11 +44,17 @@ void message_describe(GstMessage *message, Error *err)
                         "and after an element of NVIDIA's `! nvvidconv ! video/x-raw`");
 }
 
-/* These are rtspsrc's first two steps. Its later ones may wait for a camera's encoder to start. */
-bool message_is_handshake(GstMessage *message)
+/* Reports that a command has begun or was called off come from another thread than those of its
+ * steps, and may overtake them. rtspsrc's later steps may wait for a camera's encoder to start. */
+Progress message_progress(GstMessage *message)
 {
+    GstProgressType type = GST_PROGRESS_TYPE_START;
     g_autofree char *code = NULL;
     g_autofree char *text = NULL;
-    gst_message_parse_progress(message, NULL, &code, &text);
-    return g_strcmp0(code, "connect") == 0 || g_strcmp0(text, "Retrieving server options") == 0;
+    gst_message_parse_progress(message, &type, &code, &text);
+    if (type != GST_PROGRESS_TYPE_CONTINUE && type != GST_PROGRESS_TYPE_COMPLETE)
+        return PROGRESS_NONE;
+    const bool is_handshake =
+        g_strcmp0(code, "connect") == 0 || g_strcmp0(text, "Retrieving server options") == 0;
+    return is_handshake ? PROGRESS_HANDSHAKE : PROGRESS_ANSWERED;
 }

@@ -130,8 +130,8 @@ static void a_camera_may_be_spelt_out(void **state)
     static const char *const fisheyes[] = {
         "{" PINHOLE ", k1: 0.1, k2: 0.2, k3: 0.3, k4: 0.4}",
         "{Camera.type: KannalaBrandt8, " PINHOLE ", k1: 0.1, k2: 0.2, k3: 0.3, k4: 0.4}",
-        "{model_type: KANNALA_BRANDT, projection_parameters: {k2: 0.1, k3: 0.2, k4: 0.3, k5: 0.4, "
-        "mu: 700, mv: 701, u0: 642, v0: 358}}"};
+        ("{model_type: KANNALA_BRANDT, projection_parameters: {k2: 0.1, k3: 0.2, k4: 0.3, k5: 0.4, "
+         "mu: 700, mv: 701, u0: 642, v0: 358}}")};
     for (int i = 0; i < COUNT_OF(fisheyes); i++) {
         assert_ok(read_one(fisheyes[i], &err));
         assert_int_equal(pair->lens, SACCADE_LENS_EQUIDISTANT);

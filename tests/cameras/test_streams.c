@@ -74,21 +74,28 @@ static size_t count_open_files(void)
 }
 
 /* With its backlog full a listener ignores a connect(), as a host that is switched off does. */
-static void a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind(void **state)
+static void dial_in_vain(const char *before_port, const char *after_port)
 {
     Server server;
-    bind_tcp_server(&server, " ! " EIGHT_PIXELS);
+    bind_server(&server, before_port, after_port);
     const int filler = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     assert_int_equal(listen(server.socket, 0), 0);
     assert_int_equal(connect(filler, (struct sockaddr *)&server.address, sizeof server.address), 0);
-    const size_t files = count_open_files();
     Watch watch = watch_live(server.pipeline, 1);
     watch_until(&watch, CAPTURE_LOST);
     assert_contains(watch.error.text, "the server does not answer");
     watch_close(&watch);
-    assert_int_equal(count_open_files(), files);
     close(filler);
     close(server.socket);
+}
+
+static void a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind(void **state)
+{
+    needs_elements("tcpclientsrc", "rtspsrc", "decodebin");
+    dial_in_vain("rtspsrc location=rtsp://127.0.0.1:", " ! decodebin");
+    const size_t files = count_open_files(); /* GLib keeps some once they have been needed */
+    dial_in_vain("tcpclientsrc host=127.0.0.1 port=", "");
+    assert_int_equal(count_open_files(), files);
 }
 
 static void a_slow_server_is_waited_for(void **state)
@@ -242,7 +249,6 @@ static void a_clip_on_a_server_is_played_once_at_its_pace(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        /* These come first, as GLib keeps some files open once they have been needed. */
         cmocka_unit_test(a_slow_server_is_waited_for),
         cmocka_unit_test(a_fresh_try_overtakes_a_silent_one),
         cmocka_unit_test(a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind),
