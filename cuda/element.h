@@ -13,13 +13,17 @@
 #endif
 
 /* Marks a CPU twin's hot loop. On x86-64 it is also compiled for AVX2, and the loader picks;
- * aarch64 always has NEON. The loader's choice would run before ThreadSanitizer is ready. */
+ * aarch64 always has NEON. The loader's choice would run before ThreadSanitizer is ready.
+ * A loop that uses fmaf takes VECTORISED_FMA, or each of them may be a call into libm. */
 #if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__clang__)
 #define VECTORISED
-#elif __GNUC__ < 12 /* which cannot pick by level */
+#define VECTORISED_FMA
+#elif __GNUC__ < 12 /* which cannot pick by level, nor by two features at once */
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
+#define VECTORISED_FMA __attribute__((target_clones("fma", "default")))
 #else
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#define VECTORISED_FMA VECTORISED
 #endif
 
 ELEMENT_FN int min_int(int a, int b) { return a < b ? a : b; }

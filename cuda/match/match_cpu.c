@@ -43,14 +43,13 @@ ELEMENT_FN uint32_t squared_distance(const uint8_t *a, const uint8_t *b)
 }
 
 /* Offers every candidate to the feature `row`, and that feature to every candidate. */
-VECTORISED static BestTwo search_row(const MatchRules *rules, const Features *first, int row,
-                                     const Features *second, Neighbour *restrict columns)
+ELEMENT_FN BestTwo search_row(const MatchRules *rules, bool windowed, const Features *first,
+                              int row, const Features *second, Neighbour *restrict columns)
 {
     const size_t bytes = (size_t)first->descriptor_bytes;
     const uint8_t *own = first->descriptors + (size_t)row * bytes;
     const uint8_t *other = second->descriptors;
     const SaccadeKeypoint *places = second->keypoints;
-    const bool windowed = rules->scope != MATCH_ANYWHERE;
     const Window window = window_of(rules, first->keypoints[row].x, first->keypoints[row].y);
     const Reach reach = window_reach(rules);
     const int count = features_count(second);
@@ -63,6 +62,18 @@ VECTORISED static BestTwo search_row(const MatchRules *rules, const Features *fi
         if (cost < neighbour_cost(columns[column])) columns[column] = neighbour(cost, row);
     }
     return two;
+}
+
+VECTORISED static BestTwo search_anywhere(const MatchRules *rules, const Features *first, int row,
+                                          const Features *second, Neighbour *columns)
+{
+    return search_row(rules, false, first, row, second, columns);
+}
+
+VECTORISED_FMA static BestTwo search_window(const MatchRules *rules, const Features *first, int row,
+                                            const Features *second, Neighbour *columns)
+{
+    return search_row(rules, true, first, row, second, columns);
 }
 
 /* A row that fails the rules is left with no neighbour. */
@@ -97,7 +108,8 @@ static bool run(Match *match, const MatchRules *rules, const Features *first,
     for (int column = 0; column < features_count(second); column++)
         match->columns[column] = NO_NEIGHBOUR;
     for (int row = 0; row < rows; row++)
-        match->rows[row] = search_row(rules, first, row, second, match->columns);
+        match->rows[row] = (rules->scope == MATCH_ANYWHERE ? search_anywhere : search_window)(
+            rules, first, row, second, match->columns);
     judge(match, rules, rows, first->descriptor_bytes);
     if (rules->drop_strays) drop_strays(match, first, second);
 

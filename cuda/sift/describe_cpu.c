@@ -73,7 +73,7 @@ static SiftAngles find_angles(const SiftPyramid *pyramid, SiftPoint point, int w
     return angles;
 }
 
-VECTORISED static void sum_cells(const Samples *samples, SiftBins *restrict cells)
+VECTORISED_FMA static void sum_cells(const Samples *samples, SiftBins *restrict cells)
 {
     float parts[PATCH_SIDE][DIRECTIONS][PATCH_SIDE];
     for (int row = 1; row < PATCH_SIDE - 1; row++)

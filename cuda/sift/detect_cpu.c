@@ -56,8 +56,8 @@ VECTORISED static void add_pairs(const SiftOctave *octave, int y, int radius, fl
 }
 
 /* The sums are exact, so fmaf changes only the speed. */
-VECTORISED static void blur_down(const Rows *rows, int width, const SiftBlur *blur,
-                                 float *restrict out)
+VECTORISED_FMA static void blur_down(const Rows *rows, int width, const SiftBlur *blur,
+                                     float *restrict out)
 {
     for (ptrdiff_t x = 0; x < width; x += RUN) {
         const float *pairs = rows->pairs + x;
@@ -75,8 +75,8 @@ VECTORISED static void blur_down(const Rows *rows, int width, const SiftBlur *bl
     }
 }
 
-VECTORISED static void blur_across(const float *in, int width, const SiftBlur *blur,
-                                   float *restrict out)
+VECTORISED_FMA static void blur_across(const float *in, int width, const SiftBlur *blur,
+                                       float *restrict out)
 {
     for (ptrdiff_t x = 0; x < width; x += RUN) {
         float sum[RUN];

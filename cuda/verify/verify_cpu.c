@@ -32,8 +32,8 @@ static void team_load(Team *team, const Intake *intake, const Scaling *scaling)
     }
 }
 
-VECTORISED static Score score_range(const Team *team, const Model *model, float reach, int begin,
-                                    int end)
+VECTORISED_FMA static Score score_range(const Team *team, const Model *model, float reach,
+                                        int begin, int end)
 {
     Score score = 0;
     if (model->kind == SACCADE_MODEL_HOMOGRAPHY)
@@ -50,7 +50,8 @@ static Score team_score(Team *team, const Model *model, float reach)
     return score_range(team, model, reach, 0, team->count);
 }
 
-VECTORISED static Fit team_try_batch(Team *team, const Draw *draw, int first_sample, Score rival)
+VECTORISED_FMA static Fit team_try_batch(Team *team, const Draw *draw, int first_sample,
+                                         Score rival)
 {
     const int previewed = min_int(PREVIEW_PAIRS, team->count);
     Fit best = {zero_model(SACCADE_MODEL_NONE), 0};
@@ -68,7 +69,7 @@ VECTORISED static Fit team_try_batch(Team *team, const Draw *draw, int first_sam
 }
 
 /* The dot product of two of the team's columns, added up in the GPU's order. */
-VECTORISED static float column_product(const Team *team, int a, int b, int rows)
+VECTORISED_FMA static float column_product(const Team *team, int a, int b, int rows)
 {
     float lanes[TEAM_LANES] = {0};
     for (int start = 0; start < team->count; start += TEAM_LANES)
@@ -99,7 +100,7 @@ ELEMENT_FN void fill_columns(Team *team, SaccadeModel kind, Model model, float r
     }
 }
 
-VECTORISED static Products team_residual_products(Team *team, const Model *model, float reach)
+VECTORISED_FMA static Products team_residual_products(Team *team, const Model *model, float reach)
 {
     if (model->kind == SACCADE_MODEL_HOMOGRAPHY)
         fill_columns(team, SACCADE_MODEL_HOMOGRAPHY, *model, reach);
@@ -112,7 +113,7 @@ VECTORISED static Products team_residual_products(Team *team, const Model *model
     return products;
 }
 
-VECTORISED static Moments team_moments(Team *team, const Subset *subset)
+VECTORISED_FMA static Moments team_moments(Team *team, const Subset *subset)
 {
     const Subset unaliased = *subset;
     for (int i = 0; i < team->count; i++) {
@@ -134,8 +135,8 @@ static Verify *create(Stream *stream, const VerifySettings *settings, Error *err
     return verify;
 }
 
-VECTORISED static void find_and_mark(Verify *verify, const Matches *matches,
-                                     const Estimate *earlier)
+VECTORISED_FMA static void find_and_mark(Verify *verify, const Matches *matches,
+                                         const Estimate *earlier)
 {
     verify->estimate = estimate_model(&verify->team, &verify->settings, matches, earlier);
     uint32_t inliers = 0;
