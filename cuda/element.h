@@ -43,6 +43,13 @@ ELEMENT_FN float float_from_bits(uint32_t bits)
     return value;
 }
 
+ELEMENT_FN uint32_t float_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 /* The one NaN that results hold: arithmetic makes different ones on different processors. */
 ELEMENT_FN float unknown_float(void) { return float_from_bits(0x7fc00000U); }
 

@@ -1,3 +1,4 @@
+/* The call that ORB and SIFT have in common. */
 #pragma once
 
 #include "base/payload.h"

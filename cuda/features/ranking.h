@@ -113,6 +113,14 @@ ELEMENT_FN bool is_promised(const Selection *selection, const uint32_t *promises
     return ((uint32_t)bin_of(candidate) << 16 | lot) >= promises[region_of(selection, candidate)];
 }
 
+/* Whether a boosted candidate goes on the shortlist. */
+ELEMENT_FN bool can_win(const Selection *selection, const uint32_t *promises, int weakest_bin,
+                        Candidate candidate)
+{
+    const bool promised = is_promised(selection, promises, candidate);
+    return (bin_of(candidate) >= weakest_bin) | promised;
+}
+
 ELEMENT_FN uint64_t priority_of(const Selection *selection, const uint32_t *promises,
                                 Candidate candidate)
 {

@@ -81,7 +81,7 @@ static uint32_t make_shortlist(const Selection *selection, const uint32_t *promi
     uint32_t listed = 0;
     for (uint32_t i = 0; i < *selection->lists.candidate_count; i++) {
         const Candidate candidate = boosted(selection, selection->lists.candidates[i]);
-        if (bin_of(candidate) >= weakest_bin || is_promised(selection, promises, candidate))
+        if (can_win(selection, promises, weakest_bin, candidate))
             selection->shortlist[listed++] = i;
     }
     return listed;

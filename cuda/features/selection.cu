@@ -109,8 +109,7 @@ static __device__ void make_shortlist(const Selection &selection, Workspace *wor
         uint32_t keep = 0;
         for (int i = 0; i < BATCH; i++)
             keep |= ((first + i * THREADS < found) &
-                     ((bin_of(batch[i]) >= weakest_bin) |
-                      is_promised(&selection, work->promises, batch[i])))
+                     can_win(&selection, work->promises, weakest_bin, batch[i]))
                     << i;
         if (!keep) continue;
         for (uint32_t at = atomicAdd(&work->listed, __popc(keep)); keep; keep &= keep - 1)

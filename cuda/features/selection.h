@@ -69,11 +69,8 @@ ELEMENT_FN uint32_t list_candidate(const SelectionLists *lists, Candidate candid
  * 128) doublings that start at `weakest`. */
 ELEMENT_FN uint16_t candidate_score(float strength, float weakest, int octaves)
 {
-    int32_t bits = 0;
-    int32_t weakest_bits = 0;
-    memcpy(&bits, &strength, sizeof bits);
-    memcpy(&weakest_bits, &weakest, sizeof weakest_bits);
-    return (uint16_t)clamp_int((bits - weakest_bits) / (128 * octaves), 0, UINT16_MAX);
+    const int above = (int)float_bits(strength) - (int)float_bits(weakest);
+    return (uint16_t)clamp_int(above / (128 * octaves), 0, UINT16_MAX);
 }
 
 EXTERN_C_END

@@ -51,6 +51,4 @@ typedef struct MatchKernels {
     bool (*measure_offset)(Match *match, const Matches *sample, const Matches *out, Error *err);
 } MatchKernels;
 
-extern const MatchKernels match_cpu, match_cuda;
-
 EXTERN_C_END

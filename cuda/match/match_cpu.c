@@ -81,10 +81,7 @@ static void judge(const Match *match, const MatchRules *rules, int rows, int des
 {
     for (int row = 0; row < rows; row++) {
         BestTwo *two = &match->rows[row];
-        if (!is_distinct(rules, *two, descriptor_bytes) ||
-            (rules->cross_check &&
-             neighbour_index(match->columns[neighbour_index(two->best)]) != row))
-            two->best = NO_NEIGHBOUR;
+        if (!is_match(rules, row, *two, match->columns, descriptor_bytes)) two->best = NO_NEIGHBOUR;
     }
 }
 

@@ -61,9 +61,7 @@ static __global__ void __launch_bounds__(THREADS)
         BestTwo two = best_in_group<BYTES, WINDOWED>(problem, passes ? row : 0,
                                                      passes ? neighbour_index(groups.best) : 0);
         two.second_cost = min(two.second_cost, groups.second_cost);
-        passes = passes && is_distinct(&problem.rules, two, BYTES) &&
-                 (!problem.rules.cross_check ||
-                  neighbour_index(findings.column_best[neighbour_index(two.best)]) == row);
+        passes = passes && is_match(&problem.rules, row, two, findings.column_best, BYTES);
         partner = two.best;
     }
     if (!exists || !leads) return;
@@ -243,4 +241,4 @@ static bool measure_offset(Match *match, const Matches *sample, const Matches *o
     return launched("find_offset", err);
 }
 
-const MatchKernels match_cuda = {create, run, measure_offset};
+extern "C" const MatchKernels match_cuda = {create, run, measure_offset};

@@ -19,9 +19,7 @@ enum {
 
 ELEMENT_FN int offset_bin(const SaccadeMatch *match)
 {
-    const float shifted = 1 + fabsf(match->y2 - match->y1);
-    uint32_t bits;
-    memcpy(&bits, &shifted, sizeof bits);
+    const uint32_t bits = float_bits(1 + fabsf(match->y2 - match->y1));
     return min_int((int)((bits - OFFSET_FIRST_BITS) / OFFSET_BIN_SPAN), OFFSET_BINS - 1);
 }
 

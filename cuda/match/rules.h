@@ -130,6 +130,14 @@ ELEMENT_FN bool is_distinct(const MatchRules *rules, BestTwo two, int descriptor
                                                                      : CONVINCING_SIFT_DISTANCE);
 }
 
+/* `columns` holds the nearest in the first set to each of the second. */
+ELEMENT_FN bool is_match(const MatchRules *rules, int row, BestTwo two, const Neighbour *columns,
+                         int descriptor_bytes)
+{
+    return is_distinct(rules, two, descriptor_bytes) &&
+           (!rules->cross_check || neighbour_index(columns[neighbour_index(two.best)]) == row);
+}
+
 /* Along the left eye's ray. A point with no disparity is beyond range: z is +Inf. */
 ELEMENT_FN void triangulate(const MatchRig *rig, SaccadeMatch *match)
 {

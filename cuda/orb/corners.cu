@@ -55,7 +55,7 @@ static constexpr float FLOAT_BIAS = 3 << 22;
 /* Weighs three pixels, which are the first or the last three of the word. */
 static __device__ float weigh_three(uint32_t pixels, int column, int a, int b, int c, float sum)
 {
-    const uint32_t weights = column % 2 ? pack_bytes(0, a, b, c) : pack_bytes(a, b, c, 0);
+    const uint32_t weights = pack_bytes(a & 0xff, b & 0xff, c & 0xff, 0) << 8 * (column % 2);
     return __int_as_float(weigh_pixels(pixels, weights, __float_as_int(sum)));
 }
 

@@ -11,6 +11,7 @@
  * Candidates keep ORB_BORDER pixels from the edge, so nothing outside a level is read. */
 #pragma once
 
+#include "cuda/features/mask.h"
 #include "cuda/orb/plan.h"
 
 EXTERN_C_BEGIN
@@ -70,8 +71,8 @@ ELEMENT_FN bool has_nine_in_a_row(uint32_t runs) { return (runs & runs >> 3 & ru
 ELEMENT_FN bool has_opposite_runs(uint32_t runs) { return (runs & runs >> RING / 2) != 0; }
 
 /* Nine pixels in a row, of the ring of radius 3, must be brighter than its centre, or nine darker.
- * A crossing, such as a chessboard's, passes too: FAST itself sees one only from beside its peak.
- */
+ * A crossing, such as a chessboard's, passes too if blur has left its centre grey: FAST itself sees
+ * one only from beside its peak. */
 ELEMENT_FN bool passes_fast(const uint8_t *centre, ptrdiff_t pitch, int threshold)
 {
     const int8_t across[RING] = {0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3, -3, -3, -2, -1};
@@ -102,14 +103,6 @@ ELEMENT_FN float full_size_coordinate(const OrbLevel *level, int pixel, int offs
     return ((float)pixel + (float)offset / (1 << OFFSET_BITS) + 0.5F) * level->scale - 0.5F;
 }
 
-ELEMENT_FN bool is_masked(const OrbPlan *plan, const OrbLevel *level, int x, int y, Offset offset)
-{
-    if (!plan->mask.data) return false;
-    const int column = (int)(full_size_coordinate(level, x, offset.x) + 0.5F);
-    const int row = (int)(full_size_coordinate(level, y, offset.y) + 0.5F);
-    return IMAGE_ROW(const uint8_t, plan->mask, row)[column] == 0;
-}
-
 /* For a pixel whose response is at least plan->weakest and that of each neighbour: lists it if it
  * is a candidate. The pointers are to the responses of that pixel and those above and below it. */
 ELEMENT_FN void consider_peak(const OrbPlan *plan, int level_index, int x, int y,
@@ -122,7 +115,9 @@ ELEMENT_FN void consider_peak(const OrbPlan *plan, int level_index, int x, int y
         return;
     const Offset offset = {peak_offset(here[-1], *here, here[1]),
                            peak_offset(*above, *here, *below)};
-    if (is_masked(plan, level, x, y, offset)) return;
+    if (!mask_allows(&plan->mask, full_size_coordinate(level, x, offset.x),
+                     full_size_coordinate(level, y, offset.y)))
+        return;
     const Candidate candidate = {(uint16_t)x, (uint16_t)y, (uint16_t)level_index,
                                  candidate_score(*here, 1, SCORE_OCTAVES)};
     plan->offsets[list_candidate(&plan->lists, candidate)] = offset;

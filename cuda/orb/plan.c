@@ -76,14 +76,6 @@ static bool plan_pattern(Orb *orb, const OrbPattern *given, Error *err)
     return orb->plan.pattern != NULL;
 }
 
-static bool plan_mask(Orb *orb, const Image *mask, Error *err)
-{
-    if (!mask) return true;
-    orb->plan.mask = *mask;
-    orb->plan.mask.data = stream_alloc_copy(orb->stream, mask->data, image_bytes(mask), err);
-    return orb->plan.mask.data != NULL;
-}
-
 /* A response grows with the fourth power of contrast. Hardly a peak below this passes the FAST
  * test, and leaving them out spares it the peaks of noise. */
 static float weakest_response(int threshold)
@@ -103,7 +95,7 @@ Orb *orb_create(Stream *stream, const OrbSettings *settings, const OrbSteps *ste
     const bool ready =
         plan_levels(orb, settings, err) && plan_selection(orb, settings, err) &&
         plan_pattern(orb, settings->pattern ? settings->pattern : &orb_default_pattern, err) &&
-        plan_mask(orb, settings->mask, err) && steps->prepare(orb, err);
+        mask_load(&orb->plan.mask, stream, settings->mask, err) && steps->prepare(orb, err);
     return ready ? orb : NULL;
 }
 

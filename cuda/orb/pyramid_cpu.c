@@ -5,7 +5,6 @@
 /* The scratch is one row, blended vertically. */
 bool orb_prepare_pyramid_cpu(Orb *orb, Error *err)
 {
-
     orb->shrink_scratch = stream_alloc_host(orb->stream, MAX_IMAGE_SIDE * sizeof(uint16_t), err);
     return orb->shrink_scratch != NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/launch.cuh"
+#include "cuda/picture.h"
 
 enum { WORD_PIXELS = 4 };
 
@@ -28,11 +29,6 @@ static __forceinline__ __device__ void load_three_words(uint32_t *words, const u
 static __forceinline__ __device__ int words_from(const Image &image, int word)
 {
     return divide_up(image.width, WORD_PIXELS) - word;
-}
-
-static __forceinline__ __device__ uint32_t pack_bytes(int a, int b, int c, int d)
-{
-    return (a & 0xff) | (b & 0xff) << 8 | (c & 0xff) << 16 | static_cast<uint32_t>(d) << 24;
 }
 
 /* Byte `BYTE` of each of four values, as one word. */

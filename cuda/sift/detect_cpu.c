@@ -91,7 +91,7 @@ VECTORISED_FMA static void blur_across(const float *in, int width, const SiftBlu
 /* To the nearest half float, ties to even. No difference is too small or too large for one. */
 ELEMENT_FN float round_to_half(float value)
 {
-    const uint32_t bits = sift_float_bits(value);
+    const uint32_t bits = float_bits(value);
     return float_from_bits((bits + 0xfffU + ((bits >> 13) & 1)) & ~0x1fffU);
 }
 

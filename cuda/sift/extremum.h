@@ -6,6 +6,7 @@
  * and fits again; we fit each axis alone, which keeps the point and needs no more neighbours. */
 #pragma once
 
+#include "cuda/features/mask.h"
 #include "cuda/features/selection.h"
 #include "cuda/sift/scale_space.h"
 
@@ -83,11 +84,6 @@ ELEMENT_FN float sift_position(int sample, int offset, float scale)
     return (float)(sample * SIFT_FRACTION + offset) * (scale / SIFT_FRACTION);
 }
 
-ELEMENT_FN bool sift_mask_allows(const Image *mask, float x, float y)
-{
-    return !mask->data || IMAGE_ROW(const uint8_t, *mask, (int)(y + 0.5F))[(int)(x + 0.5F)];
-}
-
 /* Lists a peak unless it loses a tie, lies on an edge, is too faint or is masked. `scale` is its
  * octave's. */
 ELEMENT_FN void sift_list_peak(const SiftDetector *detector, const SiftPeak *peak, float scale)
@@ -118,8 +114,8 @@ ELEMENT_FN void sift_list_peak(const SiftDetector *detector, const SiftPeak *pea
     const SiftFit fit = {(int16_t)(offset.x * SIFT_FRACTION), (int16_t)(offset.y * SIFT_FRACTION),
                          (uint16_t)(sigma * SIFT_FRACTION),
                          (uint16_t)min_int((int)(contrast * SIFT_CONTRAST_FRACTION), UINT16_MAX)};
-    if (!sift_mask_allows(&detector->mask, sift_position(peak->x, fit.dx, scale),
-                          sift_position(peak->y, fit.dy, scale)))
+    if (!mask_allows(&detector->mask, sift_position(peak->x, fit.dx, scale),
+                     sift_position(peak->y, fit.dy, scale)))
         return;
     /* Noise shrinks as a blob's scale grows, so contrast times scale ranks by signal to noise. */
     const Candidate candidate = {(uint16_t)peak->x, (uint16_t)peak->y,

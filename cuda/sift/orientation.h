@@ -60,7 +60,7 @@ ELEMENT_FN int sift_peak_key(const float smooth[ANGLE_BINS], int bin, int below)
     const float height = smooth[bin];
     const bool is_peak = height > smooth[(bin - 1) & (ANGLE_BINS - 1)] &&
                          height >= smooth[(bin + 1) & (ANGLE_BINS - 1)];
-    const int key = (int)(sift_float_bits(height) & ~(ANGLE_BINS - 1U)) | bin;
+    const int key = (int)(float_bits(height) & ~(ANGLE_BINS - 1U)) | bin;
     return is_peak && key < below ? key : 0;
 }
 

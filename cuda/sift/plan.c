@@ -153,11 +153,7 @@ static bool plan_detector(SiftPlan *plan, Error *err)
                                     .most_edge = (edge + 1) * (edge + 1) / edge,
                                     .lists = plan->pyramid.lists,
                                     .fits = plan->pyramid.fits};
-    if (!settings->mask) return true;
-    plan->detector.mask = *settings->mask;
-    plan->detector.mask.data =
-        stream_alloc_copy(plan->stream, settings->mask->data, image_bytes(settings->mask), err);
-    return plan->detector.mask.data != NULL;
+    return mask_load(&plan->detector.mask, plan->stream, settings->mask, err);
 }
 
 bool sift_plan(SiftPlan *plan, Stream *stream, const SiftSettings *settings, Error *err)

@@ -44,20 +44,13 @@ ELEMENT_FN uint16_t *sift_kept_level(const SiftOctave *octave, int level)
     return octave->kept + (size_t)((level - 1) / 2) * octave->pitch * octave->height;
 }
 
-ELEMENT_FN uint32_t sift_float_bits(float value)
-{
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 /* Ties go to even. At 1.5 * 2^23, floats are 1 apart. */
 ELEMENT_FN float sift_round(float value) { return (value + 0x1.8p23F) - 0x1.8p23F; }
 
 /* In the low 16 bits: a level's value in 256ths of a grey step above black. */
 ELEMENT_FN uint32_t sift_kept_value(float value)
 {
-    return sift_float_bits(value + (0x1.8p19F - (float)SIFT_BLACK));
+    return float_bits(value + (0x1.8p19F - (float)SIFT_BLACK));
 }
 
 ELEMENT_FN int sift_sample_of_grey8(int grey) { return grey * 16 + SIFT_BLACK; }

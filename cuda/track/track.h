@@ -20,6 +20,4 @@ typedef struct TrackKernels {
                 const Features *current, Error *err);
 } TrackKernels;
 
-extern const TrackKernels track_cpu, track_cuda;
-
 EXTERN_C_END

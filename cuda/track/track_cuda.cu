@@ -44,4 +44,4 @@ static bool run(Track *track, const Matches *matches, const Features *previous,
     return launched("follow", err);
 }
 
-const TrackKernels track_cuda = {create, run};
+extern "C" const TrackKernels track_cuda = {create, run};

@@ -129,9 +129,7 @@ ELEMENT_FN Epipolar epipolar_of(const Model *model, Pair pair)
  * method. An exact division would cost a GPU as much as all the rest of a pair's score. */
 ELEMENT_FN float rough_inverse(float value)
 {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    float guess = float_from_bits(0x7ef311c7U - bits);
+    float guess = float_from_bits(0x7ef311c7U - float_bits(value));
     guess *= fmaf(-value, guess, 2);
     return guess * fmaf(-value, guess, 2);
 }

@@ -28,6 +28,4 @@ typedef struct VerifyKernels {
     bool (*refit)(Verify *verify, const Matches *matches, Error *err);
 } VerifyKernels;
 
-extern const VerifyKernels verify_cpu, verify_cuda;
-
 EXTERN_C_END

@@ -255,4 +255,4 @@ template <bool REFIT> static bool launch(Verify *verify, const Matches *matches,
     return launched("verify_matches", err);
 }
 
-const VerifyKernels verify_cuda = {create, launch<false>, launch<true>};
+extern "C" const VerifyKernels verify_cuda = {create, launch<false>, launch<true>};
