@@ -1,15 +1,25 @@
 #include "pipeline/stages/match_reference.h"
 
+#include "base/limits.h"
 #include "cuda/match/matcher.h"
 #include "drivers/image_file.h"
+#include "pipeline/stages/extractor.h"
 
 #include <string.h>
+
+/* An image file may be twice as long, to hold two eyes. */
+static bool check_size(const Image *image, const char *path, Error *err)
+{
+    return (image->width <= MAX_IMAGE_SIDE && image->height <= MAX_IMAGE_SIDE) ||
+           error_input(err, "%s: the reference is %dx%d; shrink it to at most %d pixels a side",
+                       path, image->width, image->height, MAX_IMAGE_SIDE);
+}
 
 static bool load_image(Image *image, const char *path, Arena *arena, Error *err)
 {
     Image loaded = {0};
     const bool ok =
-        image_file_load_grey(&loaded, path, err) &&
+        image_file_load_grey(&loaded, path, err) && check_size(&loaded, path, err) &&
         arena_alloc_image(arena, image, loaded.width, loaded.height, SACCADE_GREY8, err);
     for (int y = 0; ok && y < loaded.height; y++)
         memcpy(IMAGE_ROW(char, *image, y), IMAGE_ROW(char, loaded, y), (size_t)loaded.width);
@@ -19,11 +29,11 @@ static bool load_image(Image *image, const char *path, Arena *arena, Error *err)
 
 static bool copy_keys(const Key *table, const StageSetup *live, StageSetup *copy, Error *err)
 {
-    if (!table) return true;
     if (!keys_set_defaults(table, copy->self, copy->arena, err)) return false;
     for (const Setting *setting = live->written; setting; setting = setting->next) {
-        const Key *key = strcmp(setting->name, "mask") != 0 ? key_find(table, setting->name) : NULL;
-        if (key && !key_set(key, setting, copy->self, copy->arena, err)) return false;
+        const Key *key = key_find(table, setting->name);
+        if (!key || strcmp(key->name, "mask") == 0) continue;
+        if (!key_set(key, setting, copy->self, copy->arena, err)) return false;
     }
     return true;
 }
@@ -33,8 +43,9 @@ bool reference_plan(Reference *reference, const char *path, const StageSetup *li
 {
     const StageType *type = live->type;
     StageSetup *extractor = &reference->extractor;
-    if (!(type->inputs[0].formats & FORMAT_BIT(SACCADE_GREY8)))
-        return error_input(err, "`input` must come straight from an orb or sift stage");
+    if (type->process != extractor_process)
+        return error_input(err, "with a reference, `input` must come straight from an orb or sift "
+                                "stage, whose keys say how to find its features");
     if (!load_image(&reference->image, path, arena, err)) return false;
     reference->path = path;
     reference->image_port.layout =
@@ -66,10 +77,9 @@ static bool run_extractor(Reference *reference, Stream *stream, Error *err)
     SaccadeFeatures found = {0};
     const bool ok = stream_copy_image(stream, &image, &reference->image, err) &&
                     extractor->type->open(extractor->self, extractor, stream, err) &&
-                    extractor->type->process(extractor->self, &work, err) &&
+                    extractor_process(extractor->self, &work, err) &&
                     stream_copy(stream, &found, reference->features.header, sizeof found, err) &&
                     stream_wait(stream, err);
-    if (extractor->type->close) extractor->type->close(extractor->self);
     return ok && (found.count > 0 ||
                   error_input(err,
                               "%s: this reference has no features, so nothing could match it; use "

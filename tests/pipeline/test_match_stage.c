@@ -1,7 +1,9 @@
 /* The match stage in whole pipelines, against the synthetic camera's true depth and motion. */
+#include "base/limits.h"
 #include "drivers/image_file.h"
 #include "drivers/synthetic.h"
 #include "pipeline/pipeline.h"
+#include "support/pattern.h"
 #include "support/test.h"
 
 #include <math.h>
@@ -32,7 +34,7 @@ static bool keep_result(void *user, Buffer block, const SaccadeStamp *stamp, Err
 /* The stages `left` and `right` extract features of that type; `match` has the given keys. */
 static bool run(const char *type, double tilt, const char *keys, int frames, Error *err)
 {
-    char config[1024];
+    char config[2048];
     snprintf(config, sizeof config,
              "name: match\nstages:\n"
              "  camera: {type: synthetic, size: %dx%d, fps: 0, tilt: %g}\n"
@@ -204,6 +206,70 @@ static void a_reference_without_features_is_refused(void **state)
     assert_refused(run("orb", 0, keys, 1, &err), "blank.pgm: this reference has no features");
 }
 
+static const char *save_texture(const char *name, int width, int height)
+{
+    Image image = pattern_image(PATTERN_TEXTURE, width, height, SACCADE_GREY8, 1, 0);
+    const char *path = test_scratch_path("%s", name);
+    assert_ok(image_file_write_png(&image, path, &err));
+    image_free(&image);
+    return path;
+}
+
+static bool run_with_reference(const char *extractor, int width, int height, Error *err)
+{
+    char keys[512];
+    snprintf(keys, sizeof keys, "input: left, reference: '%s'",
+             save_texture("poster.png", width, height));
+    return run(extractor, 0, keys, 1, err);
+}
+
+static void a_reference_may_reach_the_size_limit_but_not_pass_it(void **state)
+{
+    assert_ok(run_with_reference("orb", MAX_IMAGE_SIDE, 50, &err));
+    assert_refused(run_with_reference("orb", MAX_IMAGE_SIDE + 1, 50, &err),
+                   "poster.png: the reference is 8193x50");
+    assert_refused(run_with_reference("sift", 50, 2 * MAX_IMAGE_SIDE, &err), "at most 8192");
+}
+
+static void the_cameras_mask_is_not_the_references_however_it_is_spelt(void **state)
+{
+    static const char *const spellings[] = {"mask", "Mask"};
+    const char *mask = save_texture("mask.png", WIDTH, HEIGHT);
+    for (int i = 0; i < COUNT_OF(spellings); i++) {
+        char extractor[400];
+        snprintf(extractor, sizeof extractor, "orb, %s: '%s'", spellings[i], mask);
+        assert_ok(run_with_reference(extractor, 100, 80, &err));
+    }
+}
+
+static bool plan_own(void *self, StageSetup *setup, Error *err)
+{
+    setup->outputs[0].layout = (SaccadeLayout){
+        .format = SACCADE_ORB, .capacity = 1, .camera = setup->inputs[0]->layout.camera};
+    return true;
+}
+
+/* An embedding program's stage has state and inputs that a copy of it would lack. */
+static void a_reference_is_not_given_to_another_type_of_stage(void **state)
+{
+    static const StageType own = {.name = "own",
+                                  .size = 1,
+                                  .inputs = {{.name = "input", .formats = ~0U}},
+                                  .outputs = {{.name = "features"}},
+                                  .plan = plan_own};
+    Pipeline *pipeline = NULL;
+    assert_ok((pipeline = pipeline_new(&err)) &&
+              config_parse(pipeline_config(pipeline), "match.yaml",
+                           "name: match\nstages:\n"
+                           "  camera: {type: synthetic, size: 64x48}\n"
+                           "  own: {type: own, input: camera.left}\n"
+                           "  match: {type: match, input: own, reference: README.md}\n",
+                           &err));
+    assert_refused(pipeline_plan(pipeline, (const StageType *const[]){&own, NULL}, &err),
+                   "straight from an orb or sift stage");
+    pipeline_free(pipeline);
+}
+
 static void mistakes_are_named(void **state)
 {
     static const char *const cases[][2] = {
@@ -234,6 +300,9 @@ int main(void)
         cmocka_unit_test(the_vertical_offset_rises_when_a_camera_tilts),
         cmocka_unit_test(a_reference_picture_is_found_in_the_frame),
         cmocka_unit_test(a_reference_without_features_is_refused),
+        cmocka_unit_test(a_reference_may_reach_the_size_limit_but_not_pass_it),
+        cmocka_unit_test(the_cameras_mask_is_not_the_references_however_it_is_spelt),
+        cmocka_unit_test(a_reference_is_not_given_to_another_type_of_stage),
         cmocka_unit_test(mistakes_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
