@@ -7,8 +7,9 @@
 
 EXTERN_C_BEGIN
 
-#define DEFAULT_MATCH_RATIO 0.8F
-enum { DEFAULT_MAX_SAMPLES = 4096 };
+/* The defaults, for the stage's key table as well. */
+#define DEFAULT_MATCH_RATIO 0.8
+#define DEFAULT_MAX_SAMPLES 4096
 
 typedef struct MatcherSettings {
     MatchSettings sets;

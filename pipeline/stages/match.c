@@ -1,3 +1,4 @@
+/* The `match` stage: one or two lists of features in, their matches out. */
 #include "cuda/match/matcher.h"
 #include "pipeline/stages/match_reference.h"
 
@@ -24,7 +25,7 @@ typedef struct MatchStage {
 static const char *const model_names[] = {"none", "homography", "fundamental", NULL};
 
 static const Key keys[] = {
-    KEY(MatchStage, ratio, KEY_REAL, "0.8",
+    KEY(MatchStage, ratio, KEY_REAL, TEXT_OF(DEFAULT_MATCH_RATIO),
         "A match must be this much nearer than the next best; 1 turns the test off", .min = 0.1,
         .max = 1),
     KEY(MatchStage, cross_check, KEY_BOOL, "true", "Each feature must be the other's nearest"),
@@ -43,8 +44,8 @@ static const Key keys[] = {
         .choices = model_names),
     KEY(MatchStage, max_error, KEY_REAL, "3", "How far from the model an inlier may be", .min = 0.1,
         .max = 100, .unit = "px"),
-    KEY(MatchStage, max_samples, KEY_INT, "4096", "The most samples that RANSAC draws", .min = 32,
-        .max = 65536),
+    KEY(MatchStage, max_samples, KEY_INT, TEXT_OF(DEFAULT_MAX_SAMPLES),
+        "The most samples that RANSAC draws", .min = 32, .max = 65536),
     KEY(MatchStage, seed, KEY_INT, "0", "Of RANSAC's samples", .min = 0, .max = INT32_MAX),
     KEY(MatchStage, guided, KEY_BOOL, "false", "Match again, only where the model allows"),
     {0},

@@ -16,8 +16,9 @@ typedef struct SiftStage {
 #define SETTING(key, ...) KEY_AT(SiftStage, key, settings.key, __VA_ARGS__)
 
 static const Key keys[] = {
-    SETTING(octaves, KEY_INT, "0", "The most times that the scale doubles; 0 for all that fit",
-            .min = 0, .max = SIFT_MAX_OCTAVES),
+    SETTING(octaves, KEY_INT, "0",
+            "The most octaves, each at twice the scale of the last; 0 for all that fit", .min = 0,
+            .max = SIFT_MAX_OCTAVES),
     SETTING(levels, KEY_INT, TEXT_OF(SIFT_DEFAULT_LEVELS),
             "Scales searched in each octave; more find more, more slowly", .min = 1,
             .max = SIFT_MAX_LEVELS),
