@@ -45,6 +45,12 @@ Features features_on_device(Rig *rig, const Features *host)
                          format, host->capacity);
 }
 
+Features features_output(Rig *rig, SaccadeFormat format, int capacity)
+{
+    return features_view(rig_output(rig, "features", features_bytes(format, capacity)), format,
+                         capacity);
+}
+
 Matches matches_output(Rig *rig, int capacity)
 {
     return matches_view(rig_output(rig, "matches", matches_bytes(capacity)), capacity);

@@ -1,4 +1,4 @@
-/* Made-up features whose true matches are known. */
+/* Made-up features whose true matches are known, and room on a rig for results. */
 #pragma once
 
 #include "base/payload.h"
@@ -14,5 +14,6 @@ void plant_partner(const Features *second, int to, const Features *first, int fr
                    double y, int changes, uint64_t *random);
 
 Features features_on_device(Rig *rig, const Features *host);
+Features features_output(Rig *rig, SaccadeFormat format, int capacity);
 Matches matches_output(Rig *rig, int capacity);
 Matches read_matches(Rig *rig, const Matches *output);

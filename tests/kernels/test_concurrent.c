@@ -11,8 +11,8 @@ enum { WORKERS = 8, FRAMES = 4, CAPACITY = 300 };
 
 typedef struct Worker {
     Rig rig;
-    Orb *orb;
-    Sift *sift;
+    SaccadeFormat format;
+    void *extractor;
     Matcher *matcher;
     Image images[FRAMES];
     Features features[FRAMES];
@@ -29,13 +29,13 @@ static void open_worker(Worker *worker, int number)
     rig_open(rig, BACKEND_AUTO);
     const int width = 240 + 7 * number;
     const int height = 180 - 3 * number;
-    const SaccadeFormat format = number % 2 ? SACCADE_SIFT : SACCADE_ORB;
+    const SaccadeFormat format = worker->format = number % 2 ? SACCADE_SIFT : SACCADE_ORB;
     const OrbSettings orb = orb_default_settings(width, height, CAPACITY);
     const SiftSettings sift = sift_default_settings(width, height, CAPACITY);
     if (format == SACCADE_ORB)
-        assert_ok(worker->orb = rig->stream.kernels->orb->create(&rig->stream, &orb, &err));
+        assert_ok(worker->extractor = rig->stream.kernels->orb->create(&rig->stream, &orb, &err));
     else
-        assert_ok(worker->sift = rig->stream.kernels->sift->create(&rig->stream, &sift, &err));
+        assert_ok(worker->extractor = rig->stream.kernels->sift->create(&rig->stream, &sift, &err));
     const MatcherSettings settings = {.sets = {format, CAPACITY, CAPACITY},
                                       .rules = {.ratio = DEFAULT_MATCH_RATIO, .cross_check = true},
                                       .verify = {number % 3, 3, DEFAULT_MAX_SAMPLES, 0},
@@ -45,8 +45,7 @@ static void open_worker(Worker *worker, int number)
     for (int frame = 0; frame < FRAMES; frame++) {
         worker->images[frame] = rig_pattern(rig, PATTERN_TEXTURE, width, height, SACCADE_GREY8,
                                             (unsigned)number + 1, 5 * frame);
-        worker->features[frame] = features_view(
-            rig_output(rig, "features", features_bytes(format, CAPACITY)), format, CAPACITY);
+        worker->features[frame] = features_output(rig, format, CAPACITY);
         worker->matches[frame] = matches_output(rig, CAPACITY);
     }
 }
@@ -54,10 +53,9 @@ static void open_worker(Worker *worker, int number)
 static bool run_frame(Worker *worker, int frame, Error *err)
 {
     const Kernels *kernels = worker->rig.stream.kernels;
-    const Image *image = &worker->images[frame];
+    ExtractFn *extract = worker->format == SACCADE_ORB ? kernels->orb->run : kernels->sift->run;
     const Features *features = &worker->features[frame];
-    return (worker->orb ? kernels->orb->run(worker->orb, image, features, err)
-                        : kernels->sift->run(worker->sift, image, features, err)) &&
+    return extract(worker->extractor, &worker->images[frame], features, err) &&
            matcher_run(worker->matcher, NULL, features, &worker->matches[frame], err);
 }
 
@@ -80,7 +78,7 @@ static void assert_same_results(Worker *together, Worker *alone)
     for (int frame = 0; frame < FRAMES; frame++) {
         assert_memory_equal(rig_read(&together->rig, together->features[frame].header),
                             rig_read(&alone->rig, alone->features[frame].header),
-                            features_bytes(alone->orb ? SACCADE_ORB : SACCADE_SIFT, CAPACITY));
+                            features_bytes(alone->format, CAPACITY));
         assert_memory_equal(rig_read(&together->rig, together->matches[frame].header),
                             rig_read(&alone->rig, alone->matches[frame].header),
                             matches_bytes(CAPACITY));

@@ -1,6 +1,6 @@
 /* ORB's twins give the same bytes, and keep within their buffers. */
 #include "cuda/orb/orb.h"
-#include "support/rig.h"
+#include "feature_sets.h"
 
 typedef struct Variant {
     int width, height;
@@ -32,9 +32,7 @@ static void extract(Rig *rig, const OrbSettings *settings, Pattern pattern, unsi
     for (int frame = 0; frame < frames; frame++) {
         const Image image = rig_pattern(rig, pattern, settings->width, settings->height,
                                         settings->format, seed, frame);
-        void *block =
-            rig_output(rig, "features", features_bytes(SACCADE_ORB, settings->max_features));
-        const Features features = features_view(block, SACCADE_ORB, settings->max_features);
+        const Features features = features_output(rig, SACCADE_ORB, settings->max_features);
         assert_ok(ops->run(orb, &image, &features, &err));
     }
 }
@@ -70,7 +68,7 @@ static void extract_variant(Rig *rig, const void *arguments)
     image_free(&mask);
 }
 
-static void twins_agree_on_all_settings(void **state)
+static void twins_agree_at_the_limits_of_each_setting(void **state)
 {
     static const Variant variants[] = {
         {43, 43, SACCADE_GREY8, 1, 8, 1.2, 1, false, false},
@@ -91,7 +89,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(twins_agree_on_all_images),
-        cmocka_unit_test(twins_agree_on_all_settings),
+        cmocka_unit_test(twins_agree_at_the_limits_of_each_setting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
  * mean. */
 #include "base/random.h"
 #include "cuda/sift/sift.h"
-#include "support/rig.h"
+#include "feature_sets.h"
 
 static Sift *create(Rig *rig, const SiftSettings *settings)
 {
@@ -14,10 +14,9 @@ static Sift *create(Rig *rig, const SiftSettings *settings)
 /* The whole block is compared, so a write past the count shows too. */
 static void *extract(Rig *rig, Sift *sift, const Image *image, int capacity)
 {
-    void *block = rig_output(rig, "features", features_bytes(SACCADE_SIFT, capacity));
-    const Features features = features_view(block, SACCADE_SIFT, capacity);
+    const Features features = features_output(rig, SACCADE_SIFT, capacity);
     assert_ok(rig->stream.kernels->sift->run(sift, image, &features, &err));
-    return block;
+    return features.header;
 }
 
 static void run_trial(Rig *rig, const void *arguments)

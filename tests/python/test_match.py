@@ -2,19 +2,18 @@
 
 import csv
 import os
-import subprocess
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from processes import SACCADE
+from processes import SACCADE, run
 
 MAX_ERROR = 3
 
 
 def saccade(output, *words):
-    subprocess.run([SACCADE, *map(str, words), "-o", output], check=True, capture_output=True)
+    run(SACCADE, *words, "-o", output)
     with output.open() as rows:
         return list(csv.DictReader(rows))
 

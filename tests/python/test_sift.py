@@ -2,26 +2,20 @@
 
 import csv
 import os
-import subprocess
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+from processes import SACCADE, run
 
 SIZE = (480, 360)
 TURN = 35  # degrees, from +x towards +y
 
 
-def saccade(*words):
-    program = Path(os.environ.get("SACCADE_BUILD", "build")) / "saccade"
-    return subprocess.run([program, *map(str, words)], capture_output=True, text=True, check=False)
-
-
 def write_features(image, *flags):
     output = image.with_suffix(".out")
-    done = saccade("features", image, "-o", output, "--type", "sift", *flags)
-    assert done.returncode == 0, done.stderr
+    run(SACCADE, "features", image, "-o", output, "--type", "sift", *flags)
     return output.read_text().splitlines()
 
 
@@ -110,7 +104,7 @@ def test_the_defaults_match_across_a_turn(views):
 
 
 def test_upright_features_have_no_angle(views):
-    points, _ = ours(views[0], "--upright", "--max-features", 300)
+    points, _ = ours(views[0], "--upright", "--max-features", "300")
     assert len(points) == 300
     assert not points[:, 3].any()
 
@@ -119,7 +113,7 @@ def test_no_feature_lies_on_the_mask(views, tmp_path):
     mask = np.zeros(SIZE[::-1], np.uint8)
     mask[100:, 200:] = 1
     cv2.imwrite(str(tmp_path / "mask.png"), mask)
-    points, _ = ours(views[0], "--mask", tmp_path / "mask.png", "--max-features", 200)
+    points, _ = ours(views[0], "--mask", tmp_path / "mask.png", "--max-features", "200")
     assert len(points) == 200
     assert (points[:, :2] >= (199.5, 99.5)).all()
 
@@ -148,7 +142,6 @@ def test_one_pixel_gives_an_empty_list(tmp_path):
     ],
 )
 def test_settings_that_cannot_work_are_refused(views, tmp_path, flags, advice):
-    done = saccade("features", views[0], "-o", tmp_path / "out", *flags.split())
-    assert done.returncode == 2
+    done = run(SACCADE, "features", views[0], "-o", tmp_path / "out", *flags.split(), status=2)
     assert advice in done.stderr
     assert not (tmp_path / "out").exists()
