@@ -3,7 +3,8 @@
  * Samples are tried in batches until one free of outliers has almost surely been drawn. A batch's
  * best model is refined if it beats all the samples before it. A fundamental matrix is then checked
  * against the dominant plane (Chum, Werner and Matas, CVPR 2005). Last, a model must have clearly
- * more inliers than chance would give it, not counting those that lie along one line.
+ * more inliers than chance would give it, not counting those that lie along one line, and counting
+ * those in one spot once.
  *
  * A back end includes this and defines the functions of team.h. */
 #pragma once
@@ -25,6 +26,7 @@ typedef struct Problem {
     Draw draw;
     int max_samples;
     float band_chance; /* that a random pair is within reach of a given epipolar line */
+    float cells_per_unit;
 } Problem;
 
 ELEMENT_FN Intake intake_of(const Matches *matches)
@@ -98,6 +100,7 @@ TEAM_FN Scaling scale_pairs(Problem *problem, const Intake *intake, float max_er
     scaling.scale = variance > 1 ? 1 / sqrtf(variance) : 1;
     team_load(problem->team, intake, &scaling);
     problem->draw.reach = max_error * scaling.scale;
+    problem->cells_per_unit = 1 / (CELL_PIXELS * scaling.scale);
     /* Points spread evenly over a width w have a variance of w^2 / 12. */
     problem->band_chance = 2 * max_error / sqrtf(12 * two.narrowest_variance);
     return scaling;
@@ -150,17 +153,35 @@ TEAM_FN Fit best_fit(const Problem *problem, const Draw *draw, int fewest, int m
     return best;
 }
 
-/* Whether the model's inliers away from `other` are more than its freedom and chance explain. */
-TEAM_FN bool beats_chance(const Problem *problem, Model model, Model other, int free_inliers)
+/* A model's inliers away from another, and the most of them that chance would explain. */
+typedef struct Evidence {
+    Census inliers;
+    float by_chance;
+} Evidence;
+
+TEAM_FN Evidence evidence_for(const Problem *problem, Model model, Model other, int image)
 {
     const float reach = problem->draw.reach;
-    Subset away = {model, other, reach, CLEARLY_OFF * reach, false};
-    const float inliers = team_moments(problem->team, &away).sums[PLACE_ONE][PLACE_ONE];
+    const Subset away = {model, other, reach, CLEARLY_OFF * reach, false};
+    const Grid grid = {image, problem->cells_per_unit};
+    const Census inliers = team_census(problem->team, &away, grid);
     const int others =
         problem->draw.count - inliers_of(team_score(problem->team, &other, away.other_reach));
     float chance = problem->band_chance;
     if (model.kind == SACCADE_MODEL_HOMOGRAPHY) chance *= chance;
-    return inliers >= (float)free_inliers + 3 * chance * (float)others;
+    const Evidence evidence = {inliers, 3 * chance * (float)others};
+    return evidence;
+}
+
+/* A model gets some inliers for free, and more with more false matches to pick from. Their cells
+ * must beat chance too, up to a point: cells run out where matches are dense. */
+ELEMENT_FN bool beats_chance(Evidence evidence, SaccadeModel kind, int outliers)
+{
+    const int luck = (outliers >= 8) + (outliers >= 64) + (outliers >= 512);
+    const int for_free = kind == SACCADE_MODEL_HOMOGRAPHY ? 4 + luck : 9 + 3 * luck;
+    const float needed = (float)for_free + evidence.by_chance;
+    return (float)evidence.inliers.pairs >= needed &&
+           ((float)evidence.inliers.cells >= needed || evidence.inliers.cells >= 3 * for_free);
 }
 
 /* Points on one line, in either image, fit countless models. */
@@ -169,6 +190,8 @@ TEAM_FN bool is_supported(const Problem *problem, Model model)
     if (model.kind == SACCADE_MODEL_NONE) return false;
     Subset inliers = subset_near(model, problem->draw.reach);
     const Moments all = team_moments(problem->team, &inliers);
+    const int count = (int)all.sums[PLACE_ONE][PLACE_ONE];
+    if (count < (model.kind == SACCADE_MODEL_HOMOGRAPHY ? 6 : 15)) return false;
     for (int image = 0; image < 2; image++) {
         /* A few strays pull the first line aside; the second is fitted without them. */
         const Spread spread = spread_of(&all, image);
@@ -176,8 +199,9 @@ TEAM_FN bool is_supported(const Problem *problem, Model model)
         inliers.other_reach = 2 * sqrtf(spread.narrowest_variance) + inliers.reach;
         inliers.near_other = true;
         const Moments core = team_moments(problem->team, &inliers);
-        if (!beats_chance(problem, model, line_through(spread_of(&core, image), image),
-                          model.kind == SACCADE_MODEL_HOMOGRAPHY ? 6 : 15))
+        const Model line = line_through(spread_of(&core, image), image);
+        if (!beats_chance(evidence_for(problem, model, line, image), model.kind,
+                          problem->draw.count - count))
             return false;
     }
     return true;
@@ -198,9 +222,9 @@ TEAM_FN Fit epipolar_or_plane(const Problem *problem)
     draw.plane = plane.model;
     const Fit parallax = best_fit(problem, &draw, PARALLAX_SAMPLES, PARALLAX_SAMPLES, 0);
     if (parallax.score > epipolar.score) epipolar = parallax;
-    return epipolar.score > 0 && beats_chance(problem, epipolar.model, plane.model, FREE_INLIERS)
-               ? epipolar
-               : plane;
+    if (epipolar.score == 0) return plane;
+    const Evidence depth = evidence_for(problem, epipolar.model, plane.model, 0);
+    return (float)depth.inliers.pairs >= (float)FREE_INLIERS + depth.by_chance ? epipolar : plane;
 }
 
 /* With `earlier`, refines that; otherwise searches. */
@@ -212,6 +236,7 @@ TEAM_FN Estimate estimate_model(Team *team, const VerifySettings *settings, cons
     Problem problem = {team,
                        {settings->model, none, settings->seed, intake.pair_count, 0},
                        settings->max_samples,
+                       0,
                        0};
     Estimate estimate = {{{0, 0, 0, 0}, 1}, none, settings->max_error};
     if (intake.pair_count == 0) return estimate;

@@ -98,15 +98,42 @@ typedef struct Subset {
     bool near_other;
 } Subset;
 
+ELEMENT_FN bool in_subset(const Subset *subset, Pair pair)
+{
+    const bool near_model = is_near(&subset->model, pair, subset->reach);
+    const bool near_other = is_near(&subset->other, pair, subset->other_reach);
+    return (near_model | (subset->model.kind == SACCADE_MODEL_NONE)) &
+           (near_other == subset->near_other);
+}
+
+/* One corner is a feature at several scales or angles, and their matches are right or wrong
+ * together. So evidence is also counted in cells of one image, which are hashed into a bitmap. */
+enum { CELL_PIXELS = 9, CELL_BITS = 12, CELL_WORDS = (1 << CELL_BITS) / 32 };
+
+typedef struct Grid {
+    int image;
+    float cells_per_unit;
+} Grid;
+
+ELEMENT_FN uint32_t cell_of(Grid grid, Pair pair)
+{
+    const float whole = 0x1.8p23F; /* floats are 1 apart here */
+    const uint32_t x = float_bits((grid.image ? pair.x2 : pair.x1) * grid.cells_per_unit + whole);
+    const uint32_t y = float_bits((grid.image ? pair.y2 : pair.y1) * grid.cells_per_unit + whole);
+    return (x * 0x9e3779b9U ^ y * 0x85ebca6bU) * 0xc2b2ae35U >> (32 - CELL_BITS);
+}
+
+/* A subset's pairs, and the cells that they fill. */
+typedef struct Census {
+    int pairs, cells;
+} Census;
+
 /* The products of these rows are the subset's moments, and last its count. */
 enum { PLACE_X1, PLACE_Y1, PLACE_X2, PLACE_Y2, PLACE_ONE, PLACE_LENGTH };
 
 ELEMENT_FN void place_row(const Subset *subset, Pair pair, float *row)
 {
-    const bool near_model = is_near(&subset->model, pair, subset->reach);
-    const bool near_other = is_near(&subset->other, pair, subset->other_reach);
-    const bool inside = (near_model | (subset->model.kind == SACCADE_MODEL_NONE)) &
-                        (near_other == subset->near_other);
+    const bool inside = in_subset(subset, pair);
     row[PLACE_X1] = inside ? pair.x1 : 0;
     row[PLACE_Y1] = inside ? pair.y1 : 0;
     row[PLACE_X2] = inside ? pair.x2 : 0;
@@ -136,3 +163,4 @@ TEAM_FN Score team_score(Team *team, const Model *model, float reach);
 TEAM_INLINE_FN Fit team_try_batch(Team *team, const Draw *draw, int first_sample, Score rival);
 TEAM_INLINE_FN Products team_residual_products(Team *team, const Model *model, float reach);
 TEAM_FN Moments team_moments(Team *team, const Subset *subset);
+TEAM_FN Census team_census(Team *team, const Subset *subset, Grid grid);

@@ -128,6 +128,20 @@ VECTORISED_FMA static Moments team_moments(Team *team, const Subset *subset)
     return moments;
 }
 
+VECTORISED_FMA static Census team_census(Team *team, const Subset *subset, Grid grid)
+{
+    uint32_t cells[CELL_WORDS] = {0};
+    Census census = {0, 0};
+    for (int i = 0; i < team->count; i++) {
+        if (!in_subset(subset, team->pairs[i])) continue;
+        const uint32_t cell = cell_of(grid, team->pairs[i]);
+        cells[cell / 32] |= 1U << cell % 32;
+        census.pairs++;
+    }
+    for (int word = 0; word < CELL_WORDS; word++) census.cells += count_bits(cells[word]);
+    return census;
+}
+
 static Verify *create(Stream *stream, const VerifySettings *settings, Error *err)
 {
     Verify *verify = stream_alloc_host(stream, sizeof *verify, err);

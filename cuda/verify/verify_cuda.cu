@@ -3,7 +3,7 @@
  *   block    all threads follow ransac.h in step, with the same values
  *   warp     scores the models of its lanes' samples, one after another
  *   lane     solves one of 256 samples; in a pass over the pairs, takes every 32nd or 256th
- *   memory   shared: the pairs, and a slot for each warp's sums and best model
+ *   memory   shared: the pairs, a bitmap of cells, and a slot for each warp's sums and best model
  *   bytes    16 a match in, three times, and 4 out
  *   barrier  two around each exchange: the slots are free again; they are filled */
 #include "cuda/features/warp.cuh"
@@ -214,6 +214,25 @@ TEAM_FN Moments team_moments(Team *team, const Subset *subset)
     Moments moments;
     sum_over_block(own, moments.sums);
     return moments;
+}
+
+/* Whichever pair sets a cell's bit first counts it. Both counts share a word, to be summed at once.
+ */
+TEAM_FN Census team_census(Team *team, const Subset *subset, Grid grid)
+{
+    static_assert(int(CELL_WORDS) <= TEAM_LANES, "a thread clears one word");
+    __shared__ uint32_t cells[CELL_WORDS];
+    const Subset own = *subset;
+    if (threadIdx.x < CELL_WORDS) cells[threadIdx.x] = 0;
+    __syncthreads();
+    uint32_t counts = 0;
+    for (int i = threadIdx.x; i < team->count; i += TEAM_LANES) {
+        if (!in_subset(&own, pairs[i])) continue;
+        const uint32_t cell = cell_of(grid, pairs[i]), bit = 1U << cell % 32;
+        counts += 1 << 16 | !(atomicOr(&cells[cell / 32], bit) & bit);
+    }
+    counts = block_total(counts);
+    return {int(counts >> 16), int(counts & 0xffff)};
 }
 
 static __global__ void __launch_bounds__(TEAM_LANES)
