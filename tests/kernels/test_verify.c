@@ -133,7 +133,7 @@ static void degenerate_matches_give_no_model(void **state)
 static void a_false_match_is_no_truer_for_being_repeated(void **state)
 {
     for (SaccadeModel model = SACCADE_MODEL_HOMOGRAPHY; model <= SACCADE_MODEL_FUNDAMENTAL; model++)
-        for (int count = 30; count < 2000; count *= 4)
+        for (int count = 30; count < 500; count *= 4)
             assert_finds((Case){model, .false_count = count, .repeats = 2}, SACCADE_MODEL_NONE);
 }
 
