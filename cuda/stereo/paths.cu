@@ -36,18 +36,20 @@ static_assert(ROW_ALIGN % (HALVES * SEGMENT) == 0 && ROW_ALIGN % (LANES / MIN_TE
                   COLUMN_ALIGN % ROW_ALIGN == 0,
               "half lines are whole segments, and warps are full");
 
+enum { MINIMA_BIAS = (COST_BIAS - STEREO_MAX_PENALTY) * 0x10001 }; /* no m is less */
+
 /* What the replay needs besides: a byte for each of a segment's messages. */
 struct alignas(8) Notes {
-    uint32_t minima; /* the m that went into it, which spares a search across the team */
+    uint32_t minima; /* the m that went into it, less MINIMA_BIAS, which spares a search */
     uint32_t jumps;  /* its P2 */
 };
 
 struct PathMemory {
     uint4 *row_sums; /* a volume: the sum of the two messages along the row */
-    uint4 *entries;  /* [segment][line]: the message that enters it */
+    uint4 *entries;  /* [segment][line]: the rebate that enters it */
     Notes *notes;    /* [segment][line] */
-    /* What idle members read in place of any block: 255, too dear to affect the others. */
-    uint4 *dearest;
+    /* What idle members read: costs of 255 and no rebates, too dear to affect the others. */
+    uint4 *dearest, *zeros;
 };
 
 /* A lane's way through an array, from its end of the line. */
@@ -96,13 +98,14 @@ LEVELS_FN HalfLine find_half_line(const Workspace &work, const PathMemory &memor
     const int cell = COLUMNS ? cell_index(&work, index, end) : cell_index(&work, end, index);
     const int cell_stride = direction * (COLUMNS ? lines : 1);
     const int segment = end / SEGMENT * lines + index;
-    const auto through_blocks = [&](void *array, size_t first, int stride) -> Cursor<uint4> {
-        if (line.idle) return {memory.dearest, 0};
+    const auto through_blocks = [&](void *array, size_t first, int stride,
+                                    uint4 *if_idle) -> Cursor<uint4> {
+        if (line.idle) return {if_idle, 0};
         return {static_cast<uint4 *>(array) + first * blocks + member, stride * blocks};
     };
-    line.costs = through_blocks(work.costs, cell, cell_stride);
-    line.row_sums = through_blocks(memory.row_sums, cell, cell_stride);
-    line.entries = through_blocks(memory.entries, segment, direction * lines);
+    line.costs = through_blocks(work.costs, cell, cell_stride, memory.dearest);
+    line.row_sums = through_blocks(memory.row_sums, cell, cell_stride, memory.zeros);
+    line.entries = through_blocks(memory.entries, segment, direction * lines, memory.zeros);
     line.notes = {memory.notes + segment, direction * lines};
     line.matches = {work.matches + cell, cell_stride};
     uint32_t *jumps = reinterpret_cast<uint32_t *>(COLUMNS ? work.column_jumps : work.row_jumps);
@@ -162,10 +165,10 @@ LEVELS_FN uint32_t byte_in_both_halves(uint32_t bytes, int which)
 
 /* Returns the totals at the last cell before the middle. */
 template <int TEAM>
-LEVELS_FN Levels walk_inward(const HalfLine &line, uint32_t p1, InwardSlot *slots)
+LEVELS_FN Levels walk_inward(const HalfLine &line, const StepPenalty &p1, InwardSlot *slots)
 {
     for (int i = 0; i < INWARD_SLOTS; i++) fetch_inward(line, i, slots[i]);
-    Levels totals = {};
+    Levels totals = unpack({}, COST_BIAS);
     uint32_t last_jumps = 0;
     for (int segment = 0; segment < line.segments; segment++) {
         InwardSlot &slot = slots[static_cast<unsigned>(segment) % INWARD_SLOTS];
@@ -177,11 +180,12 @@ LEVELS_FN Levels walk_inward(const HalfLine &line, uint32_t p1, InwardSlot *slot
 #pragma unroll
         for (int i = 0; i < SEGMENT; i++) {
             const uint32_t least = least_of<TEAM>(totals);
-            const Levels message =
-                message_from<TEAM>(totals, least, p1, byte_in_both_halves(notes.jumps, i));
-            if (i == 0 && !line.idle) line.entries[segment] = pack(message);
-            notes.minima = __byte_perm(notes.minima, least, 0x4321); /* shifts it in from the top */
-            totals = message + unpack(slot.costs[i][threadIdx.x]);
+            const Levels rebate =
+                rebate_from(totals, least + byte_in_both_halves(notes.jumps, i), p1);
+            if (i == 0 && !line.idle) line.entries[segment] = pack(rebate);
+            /* Shifts it in from the top. */
+            notes.minima = __byte_perm(notes.minima, least - MINIMA_BIAS, 0x4321);
+            totals = unpack(slot.costs[i][threadIdx.x], COST_BIAS) - rebate;
         }
         if (threadIdx.x % TEAM == 0) line.notes[segment] = notes;
         fetch_inward(line, segment + INWARD_SLOTS, slot);
@@ -189,51 +193,60 @@ LEVELS_FN Levels walk_inward(const HalfLine &line, uint32_t p1, InwardSlot *slot
     return totals;
 }
 
-/* Adds a cell's two messages in their packed form, which takes half the registers. */
-LEVELS_FN uint4 add_bytes(uint4 a, uint4 b)
+/* The sum of two messages, from their packed rebates, which take half the registers. */
+LEVELS_FN uint4 add_messages(uint4 a, uint4 b, uint32_t both_jumps)
 {
-    return make_uint4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
+    const uint32_t most = both_jumps * 0x01010101;
+    return make_uint4(most - a.x - b.x, most - a.y - b.y, most - a.z - b.z, most - a.w - b.w);
 }
 
-/* `returning` is the message that enters the last cell from the other half. */
+/* `returning` is the rebate that enters the last cell from the other half. */
 template <int TEAM, bool COLUMNS>
-LEVELS_FN void walk_back(const Workspace &work, const HalfLine &line, uint32_t p1, Levels returning,
-                         BackSlot &slot)
+LEVELS_FN void walk_back(const Workspace &work, const HalfLine &line, const StepPenalty &p1,
+                         Levels returning, BackSlot &slot)
 {
     fetch_back<COLUMNS>(line, line.segments - 1, slot);
+    uint32_t last_jumps = line.middle_jump;
     for (int segment = line.segments - 1; segment >= 0; segment--) {
         __pipeline_wait_prior(0);
         Levels costs[SEGMENT];
         uint4 row_sums[SEGMENT];
-        for (int i = 0; i < SEGMENT; i++) costs[i] = unpack(slot.costs[i][threadIdx.x]);
+        for (int i = 0; i < SEGMENT; i++) costs[i] = unpack(slot.costs[i][threadIdx.x], COST_BIAS);
         for (int i = 0; COLUMNS && i < SEGMENT; i++) row_sums[i] = slot.row_sums[i][threadIdx.x];
         const Notes notes = slot.notes[threadIdx.x];
         uint4 packed[SEGMENT] = {slot.entry[threadIdx.x]};
         fetch_back<COLUMNS>(line, segment - 1, slot);
+        /* A byte for each cell: the P2s of the two messages that enter it, added up. */
+        const uint32_t both_jumps = notes.jumps + __byte_perm(notes.jumps, last_jumps, 0x4321);
+        last_jumps = notes.jumps;
 
-        Levels sums[SEGMENT] = {unpack(packed[0])};
+        Levels sums[SEGMENT] = {costs[0] - unpack(packed[0])};
 #pragma unroll
         for (int i = 1; i < SEGMENT; i++) {
-            sums[i] =
-                message_from<TEAM>(sums[i - 1] + costs[i - 1], byte_in_both_halves(notes.minima, i),
-                                   p1, byte_in_both_halves(notes.jumps, i));
-            packed[i] = pack(sums[i]);
+            const uint32_t least = byte_in_both_halves(notes.minima, i) + MINIMA_BIAS;
+            const Levels rebate =
+                rebate_from(sums[i - 1], least + byte_in_both_halves(notes.jumps, i), p1);
+            packed[i] = pack(rebate);
+            sums[i] = costs[i] - rebate;
         }
 #pragma unroll
         for (int i = SEGMENT - 1; i >= 0; i--) {
-            const Levels totals = returning + costs[i];
+            const Levels totals = costs[i] - returning;
             if (COLUMNS)
-                sums[i] = (sums[i] + costs[i]) + totals + unpack(row_sums[i]);
+                sums[i] = sums[i] + totals + unpack(row_sums[i]);
             else if (!line.idle)
-                line.row_sums[segment * SEGMENT + i] = add_bytes(packed[i], pack(returning));
-            returning = message_from<TEAM>(totals, least_of<TEAM>(totals), p1,
-                                           byte_in_both_halves(notes.jumps, i));
+                line.row_sums[segment * SEGMENT + i] =
+                    add_messages(packed[i], pack(returning), both_jumps >> 8 * i & 0xff);
+            returning = rebate_from(
+                totals, least_of<TEAM>(totals) + byte_in_both_halves(notes.jumps, i), p1);
         }
         if constexpr (COLUMNS) {
             __shared__ SumTable tables[HALVES];
-            const Match match = pick_winners<TEAM>(work, line.idle, sums, tables[threadIdx.y]);
-            if (threadIdx.x % TEAM < BATCH)
-                line.matches[segment * SEGMENT + threadIdx.x % TEAM] = match;
+            const int member = threadIdx.x % TEAM;
+            Match match = pick_winners<TEAM>(work, line.idle, sums, tables[threadIdx.y]);
+            /* All its sums were off by the same amount, which only this one shows. */
+            match.sum += (both_jumps >> 8 * (member % BATCH) & 0xff) - 2 * COST_BIAS;
+            if (member < BATCH) line.matches[segment * SEGMENT + member] = match;
         }
     }
 }
@@ -245,10 +258,10 @@ static __global__ void __launch_bounds__(HALVES *LANES, COLUMNS ? COLUMN_BLOCKS 
     __shared__ Slots slots[HALVES];
     __shared__ uint4 swapped[HALVES][LANES];
     const HalfLine line = find_half_line<TEAM, COLUMNS>(work, memory);
-    const uint32_t p1 = byte_in_both_halves(work.settings.p1, 0);
+    const StepPenalty p1 = step_penalty<TEAM>(work.settings.p1);
     const Levels totals = walk_inward<TEAM>(line, p1, slots[threadIdx.y].inward);
-    swapped[threadIdx.y][threadIdx.x] = pack(message_from<TEAM>(
-        totals, least_of<TEAM>(totals), p1, byte_in_both_halves(line.middle_jump, 0)));
+    const uint32_t ceiling = least_of<TEAM>(totals) + byte_in_both_halves(line.middle_jump, 0);
+    swapped[threadIdx.y][threadIdx.x] = pack(rebate_from(totals, ceiling, p1));
     __syncthreads();
     walk_back<TEAM, COLUMNS>(work, line, p1, unpack(swapped[1 - threadIdx.y][threadIdx.x]),
                              slots[threadIdx.y].back);
@@ -276,14 +289,16 @@ bool stereo_prepare_paths_cuda(Stereo *stereo, Error *err)
     if (!memory) return false;
     stereo->path_memory = memory;
     const size_t bytes =
-        (blocks + blocks / SEGMENT + 1) * sizeof(uint4) + cells / SEGMENT * sizeof(Notes);
+        (blocks + blocks / SEGMENT + 2) * sizeof(uint4) + cells / SEGMENT * sizeof(Notes);
     memory->row_sums = static_cast<uint4 *>(stream_alloc(stream, bytes, err));
     if (!memory->row_sums) return false;
     memory->entries = memory->row_sums + blocks;
     memory->dearest = memory->entries + blocks / SEGMENT;
-    memory->notes = reinterpret_cast<Notes *>(memory->dearest + 1);
+    memory->zeros = memory->dearest + 1;
+    memory->notes = reinterpret_cast<Notes *>(memory->zeros + 1);
     const Sweeps sweeps = sweeps_for(stereo->work.levels);
     return stream_fill(stream, memory->dearest, UINT8_MAX, sizeof(uint4), err) &&
+           stream_fill(stream, memory->zeros, 0, sizeof(uint4), err) &&
            load_kernel(sweeps.rows, 0, err) && load_kernel(sweeps.columns, 0, err);
 }
 

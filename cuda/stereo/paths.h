@@ -11,7 +11,7 @@
 
 #include "cuda/stereo/workspace.h"
 
-enum { NO_SUM = 1023 }; /* above any real sum */
+enum { NO_SUM = 1023 }; /* above any real sum, even with the biases of levels.cuh */
 
 /* Orders matches by sum, then by level. */
 ELEMENT_FN uint32_t match_key(int sum, int level) { return (uint32_t)(sum << LEVEL_BITS | level); }
