@@ -35,15 +35,22 @@ static bool time_case(Bench *bench, const void *arguments, Error *err)
                       size->height, size->disparities, size->step == 1 ? ", step 1" : "");
 }
 
+static bool time_size(Bench *bench, const void *arguments, Error *err)
+{
+    const BenchSize *size = arguments;
+    const StereoCase usual = {size->width, size->height, STEREO_DEFAULT_DISPARITIES,
+                              STEREO_DEFAULT_STEP};
+    return time_case(bench, &usual, err);
+}
+
 bool bench_stereo(Bench *bench, Error *err)
 {
-    static const StereoCase cases[] = {
-        {1280, 720, 128, 2},  {640, 480, 64, 2},   {1024, 440, 128, 2},
-        {1920, 1080, 256, 2}, {1280, 720, 128, 1}, {1280, 720, 512, 2},
-        {1241, 377, 100, 2},  {64, 48, 16, 2},     {3840, 2160, 256, 2},
+    static const StereoCase variants[] = {
+        {640, 480, 64, 2},   {1024, 440, 128, 2}, {1920, 1080, 256, 2}, {1280, 720, 128, 1},
+        {1280, 720, 512, 2}, {1241, 377, 100, 2}, {64, 48, 16, 2},
     };
-    const int count = bench->options->all_sizes ? COUNT_OF(cases) : 1;
-    for (int i = 0; i < count; i++)
-        if (!bench_case(bench, time_case, &cases[i], err)) return false;
+    if (!bench_each_size(bench, time_size, NULL, err)) return false;
+    for (int i = 0; bench->options->all_sizes && i < COUNT_OF(variants); i++)
+        if (!bench_case(bench, time_case, &variants[i], err)) return false;
     return true;
 }

@@ -1,4 +1,4 @@
-/* Sums over a warp. All of its lanes must call these. */
+/* Sums and maxima over a warp. All of its lanes must call these. */
 #pragma once
 
 #include "cuda/launch.cuh"
@@ -21,6 +21,17 @@ static __forceinline__ __device__ int warp_sum(int value)
 #else
     for (int distance = 1; distance < LANES; distance *= 2)
         value += __shfl_xor_sync(ALL_LANES, value, distance);
+    return value;
+#endif
+}
+
+static __forceinline__ __device__ int warp_max(int value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(ALL_LANES, value);
+#else
+    for (int distance = 1; distance < LANES; distance *= 2)
+        value = max(value, __shfl_xor_sync(ALL_LANES, value, distance));
     return value;
 #endif
 }

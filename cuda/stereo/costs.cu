@@ -2,7 +2,6 @@
 #include "base/limits.h"
 #include "cuda/launch.cuh"
 #include "cuda/stereo/costs.h"
-#include "cuda/stereo/quads.cuh"
 #include "cuda/stereo/steps.h"
 
 enum { THREADS = 128 };
@@ -50,12 +49,17 @@ static __global__ void choose_tone(const Workspace work)
     if (threadIdx.x == 0) *work.tone = tone_of(seen);
 }
 
-/* describe_pixels: the census, slope and grey planes of both eyes.
+/* describe_pixels: the planes of both eyes.
  *   grid     x: 128 columns; y: 32 rows; z: the eye
  *   warp     8 of those rows
  *   lane     4 columns. It walks down with their windows in registers, loading rows of 8 samples
- *   bytes    per pixel 1 or 2 in, and 3 out */
-enum { DESCRIBE_ROWS = 8, DESCRIBE_WARPS = THREADS / LANES, QUAD_SAMPLES = QUAD + 2 * REACH };
+ *   bytes    per pixel 1 or 2 in, and 3 out; 5 at a step of 1 */
+enum {
+    QUAD = 4,
+    DESCRIBE_ROWS = 8,
+    DESCRIBE_WARPS = THREADS / LANES,
+    QUAD_SAMPLES = QUAD + 2 * REACH
+};
 
 /* What sample_at() gives for x - 2 .. x + 5, clamped to the image, in four loads. */
 template <typename Pair>
@@ -73,9 +77,10 @@ static __device__ __forceinline__ void load_samples(const Image &image, int x, i
 }
 
 /* A Pair holds two samples. */
-template <typename Pair>
+template <typename Pair, int STEP>
 static __global__ void describe_pixels(const Workspace work, const Image left, const Image right)
 {
+    enum { ROWS = DESCRIBE_ROWS + 2 - STEP }; /* the last cell's lower half may be one more */
     const Image image = blockIdx.z ? right : left;
     const EyePlanes eye = blockIdx.z ? work.eyes[1] : work.eyes[0];
     const int x = (blockIdx.x * LANES + threadIdx.x) * QUAD;
@@ -83,35 +88,37 @@ static __global__ void describe_pixels(const Workspace work, const Image left, c
     if (x >= work.plane_pitch || top >= image.height) return;
     const Tone tone = *work.tone;
 
-    int samples[DESCRIBE_ROWS + 2 * REACH][QUAD_SAMPLES];
+    int samples[ROWS + 2 * REACH][QUAD_SAMPLES];
 #pragma unroll
-    for (int v = 0; v < DESCRIBE_ROWS + 2 * REACH; v++)
+    for (int v = 0; v < ROWS + 2 * REACH; v++)
         load_samples<Pair>(image, x, top + v - REACH, samples[v]);
+    uint32_t above[QUAD] = {};
 #pragma unroll
-    for (int v = 0; v < DESCRIBE_ROWS; v++) {
-        uint32_t census = 0;
-        uint32_t slope = 0;
+    for (int v = 0; v < ROWS; v++) {
+        uint32_t halves[QUAD];
         uint32_t grey = 0;
 #pragma unroll
         for (int u = QUAD - 1; u >= 0; u--) {
             const int *around[WINDOW];
             for (int i = 0; i < WINDOW; i++) around[i] = &samples[v + i][REACH + u];
-            census = with_census(census, around);
-            slope = slope * 256 + slope_of(tone, around);
+            const uint32_t pixel = describe_pixel(tone, around);
+            halves[u] = half_cell(above[u], pixel);
+            above[u] = pixel;
             grey = grey * 256 + grey_of(tone, around[REACH][0]);
         }
-        if (top + v >= image.height) continue;
-        const int at = ((top + v) * work.plane_pitch + x) / QUAD;
-        reinterpret_cast<uint32_t *>(eye.census)[at] = census;
-        reinterpret_cast<uint32_t *>(eye.slope)[at] = slope;
-        reinterpret_cast<uint32_t *>(eye.grey)[at] = grey;
+        const int y = top + v;
+        if (v < DESCRIBE_ROWS && y < image.height)
+            *reinterpret_cast<uint32_t *>(&eye.grey[y * work.plane_pitch + x]) = grey;
+        if (v > 0 && (v - 1) % STEP == 0 && y <= image.height)
+            *reinterpret_cast<uint4 *>(&eye.halves[(y - 1) / STEP * work.plane_pitch + x]) =
+                make_uint4(halves[0], halves[1], halves[2], halves[3]);
     }
 }
 
 /* survey_cells: each cell's look and jump penalties.
- *   grid     x: 128 columns of cells; y: 4 rows
+ *   grid     x: 128 columns of cells; y: 8 rows
  *   lane     one column. It stores last, so that its cells can share the pixels that they load */
-enum { SURVEY_ROWS = 4 };
+enum { SURVEY_ROWS = ROW_ALIGN };
 
 template <int STEP> static __global__ void survey_cells(const Workspace work)
 {
@@ -149,11 +156,6 @@ enum {
 };
 static_assert(static_cast<int>(CHUNK) == LEVEL_BLOCK, "a level block shifts by a whole chunk");
 
-/* A byte for each of a cell's four pixels. */
-struct alignas(8) Description {
-    uint32_t census, slopes;
-};
-
 struct alignas(16) LeftCell {
     Description description;
     uint32_t keep; /* masks four costs after they are shifted together; 0 if it is not usable */
@@ -168,19 +170,16 @@ struct alignas(16) RightChunk {
 /* A thread stages four cells, and four threads put their usable bits together. */
 static __device__ void stage_right(const Workspace &work, int first_x, int row, RightChunk *chunks)
 {
-    const int y = row * work.settings.step;
     for (int i = threadIdx.x * QUAD; i < round_up(SPAN + work.levels, LANES * QUAD);
          i += THREADS * QUAD) {
-        const uint4 census = four_cells(work, work.eyes[1].census, first_x + i, y);
-        const uint4 slopes = four_cells(work, work.eyes[1].slope, first_x + i, y);
-        Description *cells = &chunks[i / CHUNK].cells[i % CHUNK];
-        cells[0] = {census.x, slopes.x};
-        cells[1] = {census.y, slopes.y};
-        cells[2] = {census.z, slopes.z};
-        cells[3] = {census.w, slopes.w};
-        const uint32_t seen =
-            load_overlapping(work, work.right_usable, first_x + i, row).x & 0x01010101 * RIGHT_SEEN;
-        uint32_t usable = seen * 0x01020408 >> 24 << i % CHUNK; /* a bit from each byte */
+        Description cells[QUAD];
+        uint32_t usable = 0;
+        for (int j = 0; j < QUAD; j++) {
+            cells[j] = describe_cell(&work, 1, first_x + i + j, row);
+            usable |= (right_use(&work, first_x + i + j, row) & RIGHT_SEEN) << j;
+        }
+        for (int j = 0; j < QUAD; j++) chunks[i / CHUNK].cells[i % CHUNK + j] = cells[j];
+        usable <<= i % CHUNK;
         usable |= __shfl_xor_sync(ALL_LANES, usable, 1);
         usable |= __shfl_xor_sync(ALL_LANES, usable, 2);
         if (i % CHUNK == 0) chunks[i / CHUNK].usable = usable;
@@ -193,9 +192,7 @@ static __device__ void stage_left(const Workspace &work, int first_x, int row, i
 {
     const uint8_t *usable = work.left_usable + cell_index(&work, first_x / STEP, row);
     for (int i = threadIdx.x; i < count; i += THREADS) {
-        const int x = first_x + i * STEP;
-        cells[i] = {{cell_bytes(&work, work.eyes[0].census, x, row * STEP),
-                     cell_bytes(&work, work.eyes[0].slope, x, row * STEP)},
+        cells[i] = {describe_cell(&work, 0, first_x + i * STEP, row),
                     usable[i] * 0x01010101U * (0xff >> cost_shift(STEP))};
     }
 }
@@ -273,7 +270,9 @@ static __global__ void __launch_bounds__(THREADS, MATCH_BLOCKS) match_cells(cons
 
 static auto describe_kernel(const StereoSettings &settings)
 {
-    return settings.format == SACCADE_GREY8 ? describe_pixels<uint16_t> : describe_pixels<uint32_t>;
+    if (settings.format == SACCADE_GREY8)
+        return settings.step == 1 ? describe_pixels<uint16_t, 1> : describe_pixels<uint16_t, 2>;
+    return settings.step == 1 ? describe_pixels<uint32_t, 1> : describe_pixels<uint32_t, 2>;
 }
 
 static auto survey_kernel(const StereoSettings &settings)

@@ -21,15 +21,19 @@ enum {
     MIN_TEXTURE = 18, /* of cell_texture(), for Look.textured */
     BAND_SLACK = 5,   /* see least_texture */
     MIN_EDGE = 12,    /* in greys, for Look.on_edge */
+    SELF_SHIFT = 4,   /* in pixels; see distinctness_of */
 };
 
 /* At a step of 1 a path meets every pixel twice, so each cost counts half as much. */
 ELEMENT_FN int cost_shift(int step) { return 3 - step; }
 
-/* These two take the rows around a pixel, each pointing at its column. The first shifts the
- * pixel's census into the low byte of `bits`. */
-ELEMENT_FN uint32_t with_census(uint32_t bits, const int *const rows[WINDOW])
+/* A pixel's census in byte 0, and its slope in byte 2. It takes the rows around the pixel, each
+ * pointing at its column. */
+ELEMENT_FN uint32_t describe_pixel(Tone tone, const int *const rows[WINDOW])
 {
+    const int sobel =
+        rows[1][1] - rows[1][-1] + 2 * (rows[2][1] - rows[2][-1]) + rows[3][1] - rows[3][-1];
+    uint32_t bits = (uint32_t)compress_slope(tone, sobel) << 8;
     for (int row = 0; row < WINDOW; row += REACH)
         for (int x = -REACH; x <= REACH; x += REACH)
             if (row != REACH || x != 0)
@@ -37,19 +41,61 @@ ELEMENT_FN uint32_t with_census(uint32_t bits, const int *const rows[WINDOW])
     return bits;
 }
 
-ELEMENT_FN uint8_t slope_of(Tone tone, const int *const rows[WINDOW])
+/* One column of a cell: the censuses of its two pixels, then their slopes. A right cell may start
+ * at any column, so halves are stored, and any two neighbours make a cell. */
+ELEMENT_FN uint32_t half_cell(uint32_t top, uint32_t bottom) { return top + (bottom << 8); }
+
+/* Past its sides and its bottom the plane repeats its last half. */
+ELEMENT_FN uint32_t half_at(const Workspace *work, int eye, int x, int row)
 {
-    return compress_slope(tone, rows[1][1] - rows[1][-1] + 2 * (rows[2][1] - rows[2][-1]) +
-                                    rows[3][1] - rows[3][-1]);
+    return work->eyes[eye].halves[min_int(row, work->rows - 1) * work->plane_pitch +
+                                  clamp_int(x, 0, work->settings.width - 1)];
 }
 
-/* The four bytes of a plane at the cell whose top-left pixel is (x, y). */
-ELEMENT_FN uint32_t cell_bytes(const Workspace *work, const uint8_t *plane, int x, int y)
+/* A byte for each of a cell's four pixels: down its left column, then down its right one. */
+typedef struct __attribute__((aligned(8))) Description {
+    uint32_t census, slopes;
+} Description;
+
+ELEMENT_FN Description join_halves(uint32_t left, uint32_t right)
 {
-    uint32_t bytes = 0;
-    for (int i = 0; i < 4; i++)
-        bytes |= (uint32_t)plane[plane_index(work, x + i % 2, y + i / 2)] << 8 * i;
-    return bytes;
+#ifdef __CUDA_ARCH__
+    return {__byte_perm(left, right, 0x5410), __byte_perm(left, right, 0x7632)};
+#else
+    const Description both = {(left & 0xffff) | right << 16, left >> 16 | (right & 0xffff0000)};
+    return both;
+#endif
+}
+
+ELEMENT_FN Description describe_cell(const Workspace *work, int eye, int x, int row)
+{
+    return join_halves(half_at(work, eye, x, row), half_at(work, eye, x + 1, row));
+}
+
+ELEMENT_FN int slope_distance(uint32_t a, uint32_t b)
+{
+#ifdef __CUDA_ARCH__
+    return __vsadu4(a, b);
+#else
+    int sum = 0;
+    for (int bit = 0; bit < 32; bit += 8) sum += abs_int((uint8_t)(a >> bit) - (uint8_t)(b >> bit));
+    return sum;
+#endif
+}
+
+/* The cost, before its shift. */
+ELEMENT_FN int cost_between(Description a, Description b)
+{
+    return CENSUS_WEIGHT * count_bits(a.census ^ b.census) + slope_distance(a.slopes, b.slopes);
+}
+
+/* What a cell's chance matches cost, judged by the left image's own cells beside it and above it.
+ * It is low on a plain edge, which matches any other edge that runs the same way. */
+ELEMENT_FN int distinctness_of(const Workspace *work, Description own, int step, int x, int row)
+{
+    const Description beside = describe_cell(work, 0, x - SELF_SHIFT, row);
+    const Description above = describe_cell(work, 0, x, max_int(row - SELF_SHIFT / step, 0));
+    return min_int(cost_between(own, beside), cost_between(own, above));
 }
 
 ELEMENT_FN int cell_grey(const Workspace *work, int eye, int x, int y)
@@ -61,14 +107,10 @@ ELEMENT_FN int cell_grey(const Workspace *work, int eye, int x, int y)
 }
 
 /* How the slope changes across a cell: an even ramp is as blank as a flat grey. */
-ELEMENT_FN int cell_texture(const Workspace *work, int x, int y)
+ELEMENT_FN int cell_texture(const Workspace *work, int x, int row)
 {
-    const uint8_t *slope = work->eyes[0].slope;
-    int texture = 0;
-    for (int i = 0; i < 4; i++)
-        texture += abs_int(slope[plane_index(work, x + i % 2 + 1, y + i / 2)] -
-                           slope[plane_index(work, max_int(x + i % 2 - 1, 0), y + i / 2)]);
-    return texture;
+    return slope_distance(describe_cell(work, 0, x - 1, row).slopes,
+                          describe_cell(work, 0, x + 1, row).slopes);
 }
 
 /* Rounding cuts a smooth shade, such as a vignette, into bands, which both eyes share. Texture must
@@ -90,14 +132,16 @@ ELEMENT_FN Survey survey_cell(const Workspace *work, int step, int column, int r
     const int grey = cell_grey(work, 0, x, y);
     const int to_neighbour = abs_int(grey - cell_grey(work, 0, max_int(x - step, 0), y));
     const int contrast = abs_int(grey - cell_grey(work, 0, max_int(x - 2, 0), y));
-    const int texture = cell_texture(work, x, y);
-    const bool flat = texture == 0 && cell_bytes(work, work->eyes[0].census, x, y) == 0;
+    const int texture = cell_texture(work, x, row);
+    const Description description = describe_cell(work, 0, x, row);
+    const bool flat = texture == 0 && description.census == 0;
     const bool usable = work->left_usable[cell_index(work, column, row)];
     const bool textured = texture >= least_texture(*work->tone);
-    const Survey survey = {
-        {(uint8_t)grey, flat, usable && textured, usable && contrast >= MIN_EDGE},
-        work->jump_penalties[to_neighbour],
-        work->jump_penalties[abs_int(grey - grey_above)]};
+    const Survey survey = {{(uint8_t)grey,
+                            (uint8_t)distinctness_of(work, description, step, x, row), flat,
+                            usable && textured, usable && contrast >= MIN_EDGE},
+                           work->jump_penalties[to_neighbour],
+                           work->jump_penalties[abs_int(grey - grey_above)]};
     return survey;
 }
 
@@ -117,4 +161,9 @@ ELEMENT_FN int cost_offset(int level)
 #else
     return level;
 #endif
+}
+
+ELEMENT_FN int stored_cost(const Workspace *work, int cell, int level)
+{
+    return work->costs[(size_t)cell * (size_t)work->levels + (size_t)cost_offset(level)];
 }

@@ -25,15 +25,17 @@ ELEMENT_FN void load_samples(const Image image, int x, int y, int count, int *re
     }
 }
 
+/* `above` holds the row before, and then this one. */
 ELEMENT_FN void describe_row(Tone tone, int *const rows[WINDOW], int count,
-                             uint8_t *restrict census, uint8_t *restrict slope,
+                             uint32_t *restrict above, uint32_t *restrict halves,
                              uint8_t *restrict grey)
 {
     for (int i = 0; i < count; i++) {
         const int *const around[WINDOW] = {rows[0] + i, rows[1] + i, rows[2] + i, rows[3] + i,
                                            rows[4] + i};
-        census[i] = (uint8_t)with_census(0, around);
-        slope[i] = slope_of(tone, around);
+        const uint32_t pixel = describe_pixel(tone, around);
+        halves[i] = half_cell(above[i], pixel);
+        above[i] = pixel;
         grey[i] = grey_of(tone, around[REACH][0]);
     }
 }
@@ -42,15 +44,22 @@ VECTORISED static void describe_strip(const Workspace *work, const Image *image,
                                       int x)
 {
     const Tone tone = *work->tone;
-    const int count = min_int(STRIP, image->width - x);
+    const int step = work->settings.step;
+    const size_t count = (size_t)min_int(STRIP, image->width - x);
     int ring[WINDOW][STRIP + 2 * REACH];
-    for (int y = -2 * REACH; y < image->height; y++) {
+    uint32_t above[STRIP] = {0};
+    uint32_t halves[STRIP];
+    uint8_t grey[STRIP];
+    for (int y = -2 * REACH; y <= image->height; y++) {
         int *rows[WINDOW];
         for (int i = 0; i < WINDOW; i++) rows[i] = ring[(y + 2 * REACH + i) % WINDOW] + REACH;
-        load_samples(*image, x, y + REACH, count, rows[WINDOW - 1]);
+        load_samples(*image, x, y + REACH, (int)count, rows[WINDOW - 1]);
         if (y < 0) continue;
-        const int at = y * work->plane_pitch + x;
-        describe_row(tone, rows, count, eye.census + at, eye.slope + at, eye.grey + at);
+        describe_row(tone, rows, (int)count, above, halves, grey);
+        if (y < image->height) memcpy(&eye.grey[y * work->plane_pitch + x], grey, count);
+        if (y > 0 && (y - 1) % step == 0)
+            memcpy(&eye.halves[(y - 1) / step * work->plane_pitch + x], halves,
+                   count * sizeof *halves);
     }
 }
 
@@ -65,10 +74,10 @@ static void fill_mirror(const Workspace work, int row, int last_x, int count,
                         Mirror *restrict mirror)
 {
     for (int i = 0; i < count; i++) {
+        const uint32_t half = half_at(&work, 1, last_x - i, row);
         for (int v = 0; v < 2; v++) {
-            const int at = plane_index(&work, max_int(last_x - i, 0), row * work.settings.step + v);
-            mirror->census[v][i] = work.eyes[1].census[at];
-            mirror->slope[v][i] = work.eyes[1].slope[at];
+            mirror->census[v][i] = (uint8_t)(half >> 8 * v);
+            mirror->slope[v][i] = (uint8_t)(half >> 8 * (2 + v));
         }
         mirror->usable[i] = right_use(&work, last_x - i, row) ? UINT8_MAX : 0;
     }
@@ -89,18 +98,19 @@ ELEMENT_FN uint8_t distance(uint8_t a, uint8_t b)
 }
 
 /* `at` is the mirror's entry for the cell's left column at level 0. */
-ELEMENT_FN void match_cell(uint32_t census, uint32_t slopes, const Mirror *restrict mirror,
-                           ptrdiff_t at, int levels, int step, uint8_t *restrict costs)
+ELEMENT_FN void match_cell(Description left, const Mirror *restrict mirror, ptrdiff_t at,
+                           int levels, int step, uint8_t *restrict costs)
 {
     for (ptrdiff_t level = 0; level < levels; level++) {
         uint8_t total = 0;
         for (int v = 0; v < 2; v++) {
             uint8_t nibbles = 0;
             for (int u = 0; u < 2; u++) {
-                const int shift = 8 * (2 * v + u);
-                nibbles += count_in_nibbles((uint8_t)(census >> shift) ^
+                const int shift = 8 * (2 * u + v);
+                nibbles += count_in_nibbles((uint8_t)(left.census >> shift) ^
                                             mirror->census[v][at + level - u]);
-                total += distance((uint8_t)(slopes >> shift), mirror->slope[v][at + level - u]);
+                total +=
+                    distance((uint8_t)(left.slopes >> shift), mirror->slope[v][at + level - u]);
             }
             total += (uint8_t)((nibbles & 15) + (nibbles >> 4)) * CENSUS_WEIGHT;
         }
@@ -121,9 +131,8 @@ ELEMENT_FN void match_strip(const Workspace work, int row, int first_x, int step
         const int grey_above = row > 0 ? work.looks[cell - work.padded_columns].grey : 0;
         store_survey(&work, column, row, survey_cell(&work, step, column, row, grey_above));
         if (work.left_usable[cell])
-            match_cell(cell_bytes(&work, work.eyes[0].census, x, row * step),
-                       cell_bytes(&work, work.eyes[0].slope, x, row * step), &mirror, end_x - x,
-                       work.levels, step, costs);
+            match_cell(describe_cell(&work, 0, x, row), &mirror, end_x - x, work.levels, step,
+                       costs);
         else
             memset(costs, 0, (size_t)work.levels);
     }

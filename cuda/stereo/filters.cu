@@ -1,5 +1,5 @@
-/* The filters on the GPU; filters.h and patches.h have the rules. Each kernel moves 10 to 20 bytes
- * a cell.
+/* The filters on the GPU; filters.h, patches.h and repeats.h have the rules. Each kernel moves 10
+ * to 20 bytes a cell.
  *
  * All but verify_rows and judge_plots have one map:
  *   grid     one block per tile of 32x16 cells, or per strip of 32x4 where warps take uneven times
@@ -11,7 +11,6 @@
  */
 #include "cuda/features/warp.cuh"
 #include "cuda/stereo/patches.h"
-#include "cuda/stereo/quads.cuh"
 #include "cuda/stereo/steps.h"
 
 static_assert(static_cast<int>(TILE_COLUMNS) == LANES, "a warp is a row of a tile");
@@ -20,19 +19,21 @@ static_assert(static_cast<int>(TILE_COLUMNS) == LANES, "a warp is a row of a til
  *   grid     one block per row; its threads stride along the row
  *   memory   shared: a claim for each right pixel of the row
  *   barrier  two: the claims are cleared before any is made, and all made before any is read */
-enum { ROW_THREADS = 256 };
+enum { ROW_THREADS = 128 };
 
 static __global__ void verify_rows(const Workspace work)
 {
     extern __shared__ uint32_t claims[];
     const int row = blockIdx.x;
+#pragma unroll 1
     for (int x = threadIdx.x; x < work.settings.width; x += ROW_THREADS) claims[x] = UINT32_MAX;
     __syncthreads();
     for (int column = threadIdx.x; column < work.columns; column += ROW_THREADS) {
         const Match match = work.matches[cell_index(&work, column, row)];
         const int x = claimed_x(&work, column, row, match.level);
-        for (int i = 0; x >= 0 && i < work.settings.step; i++)
-            atomicMin(&claims[x + i], match_key(match.sum, match.level));
+        if (x < 0) continue;
+        atomicMin(&claims[x], match_key(match.sum, match.level));
+        if (work.settings.step == 2) atomicMin(&claims[x + 1], match_key(match.sum, match.level));
     }
     __syncthreads();
     for (int column = threadIdx.x; column < work.columns; column += ROW_THREADS)
@@ -80,12 +81,12 @@ static __global__ void smooth_tiles(const Workspace work)
     __shared__ Tally row_tallies[TILE_ROWS];
     const Place at = find_place(work);
     const Estimate estimate =
-        at.inside ? smooth_cell(&work, at.column, at.row) : Estimate{NO_DISPARITY, 0, 0};
+        at.inside ? smooth_cell(&work, at.column, at.row) : Estimate{0, 0, NO_DISPARITY};
     const int first_lane = first_lane_of_run(run_starts(estimate.disparity));
     if (at.inside) {
         work.estimates[at.cell] = estimate;
         work.parents[at.cell] = at.cell - threadIdx.x + first_lane;
-        work.evidence[at.cell] = 0;
+        if (first_lane == threadIdx.x) work.evidence[at.cell] = 0; /* only it can be a root */
     }
     const int on_edge = at.inside && work.looks[at.cell].on_edge;
     const Tally of_row = warp_total({on_edge, on_edge ? estimate.confidence : 0});
@@ -97,56 +98,57 @@ static __global__ void smooth_tiles(const Workspace work)
 }
 
 /* judge_plots: each plot's standard.
- *   grid     one block per plot. Most plots raise no doubt, and are done at once
- *   thread   first a plot of the region, in each warp alike; then, in the first warp, a
- *            witness; then four probes, at which it adds up all the witnesses' savings
- *   barrier  two: the witnesses are shared, and so is the verdict */
-enum { JUDGE_THREADS = PROBES / QUAD };
-static_assert(FAR_PROBES % static_cast<int>(QUAD) == 0, "a thread's probes are neighbours");
+ *   grid     one block per plot
+ *   thread   in the first warp, a plot of the region and then a witness; then all take probes
+ *   barrier  two: the jury is shared, and so is the best probe */
+enum { JUDGE_THREADS = 128 };
 
-static __device__ void add_savings(const Workspace &work, const Witness &witness, int *savings)
+/* A whole warp calls these two. */
+static __device__ int plot_doubt(const Workspace &work)
 {
-    const int x = probed_x(&work, &witness, threadIdx.x * QUAD + QUAD - 1);
-    if (x <= -QUAD) return;
-    const int y = witness.row * work.settings.step;
-    const uint32_t uses = load_overlapping(work, work.right_usable, x, witness.row).x;
-    const uint4 census = four_cells(work, work.eyes[1].census, x, y);
-    const uint4 slopes = four_cells(work, work.eyes[1].slope, x, y);
-    const int costs[QUAD] = {
-        cost_against(&witness, census.x, slopes.x), cost_against(&witness, census.y, slopes.y),
-        cost_against(&witness, census.z, slopes.z), cost_against(&witness, census.w, slopes.w)};
-    for (int i = 0; i < QUAD; i++)
-        savings[i] += uses >> 8 * i & 0xff ? witness.allowance - costs[i] : 0;
+    Tally region = {};
+    for (int i = threadIdx.x; i < REGION_PLOTS; i += LANES)
+        add_region_plot(&work, blockIdx.x, blockIdx.y, i, &region);
+    return doubt_of(warp_total(region));
 }
 
-static __device__ bool plot_is_repeat(const Workspace &work)
+static __device__ void call_jury(const Workspace &work, int doubt, Jury &jury)
 {
-    __shared__ Witness witnesses[TILE_COLUMNS];
-    if (threadIdx.x < TILE_COLUMNS)
-        witnesses[threadIdx.x] = find_witness(&work, blockIdx.x, blockIdx.y, threadIdx.x);
-    __syncthreads();
-    int savings[QUAD] = {};
-    for (const Witness &witness : witnesses) add_savings(work, witness, savings);
-    const int best = max(max(savings[0], savings[1]), max(savings[2], savings[3]));
-    return __syncthreads_or(is_repeat(best));
+    Witness witness = {};
+    const bool found = threadIdx.x < WITNESSES &&
+                       find_witness(&work, blockIdx.x, blockIdx.y, threadIdx.x, doubt, &witness);
+    const uint32_t finders = __ballot_sync(ALL_LANES, found);
+    const int allowance = warp_sum(witness.allowance);
+    if (found) jury.witnesses[__popc(finders >> threadIdx.x) - 1] = witness;
+    if (threadIdx.x != 0) return;
+    jury.count = __popc(finders);
+    jury.allowance = allowance;
 }
 
 static __global__ void judge_plots(const Workspace work)
 {
-    Tally region = {};
-    for (int i = threadIdx.x % LANES; i < REGION_PLOTS; i += LANES)
-        add_region_plot(&work, blockIdx.x, blockIdx.y, i, &region);
-    const int doubt = doubt_of(warp_total(region));
-    const bool repeat = doubt > 0 && plot_is_repeat(work);
+    __shared__ Jury jury;
+    __shared__ int best_key;
+    const int doubt = threadIdx.x < LANES ? plot_doubt(work) : 0;
+    if (threadIdx.x < LANES) call_jury(work, doubt, jury);
+    if (threadIdx.x == 0) best_key = NO_REPEAT;
+    __syncthreads();
+    for (int probe = threadIdx.x; probe < PROBES; probe += JUDGE_THREADS) {
+        const int key = probe_key(&work, &jury, probe);
+        if (key != NO_REPEAT) atomicMax(&best_key, key);
+    }
+    __syncthreads();
     if (threadIdx.x == 0)
-        work.standards[blockIdx.y * work.plot_columns + blockIdx.x] = standard_of(doubt, repeat);
+        work.standards[blockIdx.y * work.plot_columns + blockIdx.x] =
+            standard_of(doubt, repeat_of(best_key));
 }
 
-/* Shortens the way as it goes. Others do so too, but whatever they write is also an ancestor. */
-static __device__ int find_root(volatile int *parents, int cell)
+/* Shortens the way as it goes. Others do so too, and the L1 cache may hold a link that they have
+ * since replaced, but every link that a cell has ever had leads to one of its ancestors. */
+static __device__ int find_root(int *parents, int cell)
 {
-    for (int parent = parents[cell]; parent != cell;) {
-        const int grandparent = parents[parent];
+    for (int parent = __ldca(&parents[cell]); parent != cell;) {
+        const int grandparent = __ldca(&parents[parent]);
         if (grandparent != parent) parents[cell] = grandparent;
         cell = parent;
         parent = grandparent;
@@ -154,13 +156,17 @@ static __device__ int find_root(volatile int *parents, int cell)
     return cell;
 }
 
+/* A root may have got a parent meanwhile. The exchange then fails, and says where to go on. */
 static __device__ void unite(int *parents, int a, int b)
 {
     for (;;) {
         a = find_root(parents, a);
         b = find_root(parents, b);
+        if (a == b) return;
         const int higher = max(a, b);
-        if (a == b || atomicCAS(&parents[higher], higher, min(a, b)) == higher) return;
+        b = min(a, b);
+        a = atomicCAS(&parents[higher], higher, b);
+        if (a == higher) return;
     }
 }
 
@@ -169,37 +175,40 @@ static __global__ void join_runs(const Workspace work)
 {
     const Place at = find_place(work);
     if (!at.inside) return;
-    const auto disparity_at = [&](int u, int v) {
-        return kept_disparity(&work, at.column + u, at.row + v);
+    const auto disparity_before = [&](int u, int v) {
+        const int disparity = kept_disparity(&work, max(at.column - u, 0), max(at.row - v, 0));
+        return at.column >= u && at.row >= v ? disparity : NO_DISPARITY;
     };
-    const int corner = disparity_at(-1, -1);
-    const bool round_corner =
-        same_patch(corner, disparity_at(-1, 0)) && same_patch(corner, disparity_at(0, -1));
-    const int left = link_length(&work, at.column, at.row, 1, 0);
-    const int up = link_length(&work, at.column, at.row, 0, 1);
+    const int own = disparity_before(0, 0);
+    const int left = disparity_before(1, 0);
+    const int above = disparity_before(0, 1);
+    const int corner = disparity_before(1, 1);
     /* Round a square of four, one link follows from the other three. */
-    const bool square = round_corner && left == 1 && up == 1;
-    if (up && !square) unite(work.parents, at.cell, at.cell - up * work.padded_columns);
-    if (left == 2 || (left && threadIdx.x == 0)) unite(work.parents, at.cell, at.cell - left);
+    const bool square =
+        same_patch(own, left) && same_patch(corner, left) && same_patch(corner, above);
+    if (same_patch(own, above) && !square)
+        unite(work.parents, at.cell, at.cell - work.padded_columns);
+    if (same_patch(own, left) && threadIdx.x == 0) unite(work.parents, at.cell, at.cell - 1);
 }
 
 /* weigh_patches: the last lane of each run adds the run's evidence to its root. */
 static __global__ void weigh_patches(const Workspace work)
 {
     const Place at = find_place(work);
-    const int cell = at.inside ? at.cell : 0; /* with no branch, the loads overlap */
-    const int kept = work.estimates[cell].disparity;
+    /* With no branch for the cells outside, the loads overlap. */
+    const int column = min(at.column, work.columns - 1);
+    const int row = min(at.row, work.rows - 1);
+    const int kept = kept_disparity(&work, column, row);
     const int shift = finer_shift(&work);
-    const int plot = (at.row / TILE_ROWS >> shift) * work.plot_columns + (blockIdx.x >> shift);
-    const int own = cell_evidence(&work, cell, work.standards[plot]);
+    const int plot = (row / TILE_ROWS >> shift) * work.plot_columns + (blockIdx.x >> shift);
+    const int own = cell_evidence(&work, column, row, work.standards[plot]);
     const int disparity = at.inside ? kept : NO_DISPARITY;
     const uint32_t starts = run_starts(disparity);
     const bool ends_run = threadIdx.x == LANES - 1 || (starts >> threadIdx.x & 2);
-    const int root = ends_run && disparity != NO_DISPARITY ? find_root(work.parents, at.cell) : -1;
-
     const int so_far = static_cast<int>(warp_running_sum(own, threadIdx.x));
     const int before_run = __shfl_sync(ALL_LANES, so_far - own, first_lane_of_run(starts));
-    if (root >= 0) add_atomically(&work.evidence[root], so_far - before_run);
+    if (ends_run && disparity != NO_DISPARITY)
+        add_atomically(&work.evidence[find_root(work.parents, at.cell)], so_far - before_run);
 }
 
 /* drop_patches: each cell looks up its patch's evidence. */
@@ -209,7 +218,7 @@ static __global__ void drop_patches(const Workspace work)
     if (!at.inside) return;
     int root = at.cell;
     while (work.parents[root] != root) root = work.parents[root];
-    drop_if_weak(&work, at.cell, root);
+    settle_cell(&work, at.column, at.row, root);
 }
 
 bool stereo_prepare_filters_cuda(Error *err)

@@ -3,7 +3,7 @@
 #include "cuda/stereo/patches.h"
 #include "cuda/stereo/steps.h"
 
-static void verify_row(const Workspace work, int row)
+VECTORISED static void verify_row(const Workspace work, int row)
 {
     uint32_t claims[MAX_IMAGE_SIDE];
     memset(claims, UINT8_MAX, sizeof *claims * (size_t)work.settings.width);
@@ -39,38 +39,37 @@ static int find_root(int *parents, int cell)
     return cell;
 }
 
+/* Whether a cell is in one patch with the cell (u, v) before it. */
+static bool is_linked(const Workspace *work, int column, int row, int u, int v)
+{
+    return column >= u && row >= v &&
+           same_patch(kept_disparity(work, column, row), kept_disparity(work, column - u, row - v));
+}
+
 static void join_patches(const Workspace *work)
 {
     int *parents = work->parents;
     for (int row = 0; row < work->rows; row++)
         for (int column = 0; column < work->columns; column++) {
             const int cell = cell_index(work, column, row);
-            const int left = link_length(work, column, row, 1, 0);
-            const int up = link_length(work, column, row, 0, 1);
             work->evidence[cell] = 0;
-            parents[cell] = left ? parents[cell - left] : cell;
-            if (!up) continue;
+            parents[cell] = is_linked(work, column, row, 1, 0) ? parents[cell - 1] : cell;
+            if (!is_linked(work, column, row, 0, 1)) continue;
             const int own = find_root(parents, cell);
-            const int other = find_root(parents, cell - up * work->padded_columns);
+            const int other = find_root(parents, cell - work->padded_columns);
             parents[max_int(own, other)] = min_int(own, other);
         }
 }
 
-VECTORISED static bool plot_is_repeat(const Workspace work, int plot_column, int plot_row)
+VECTORISED static int find_repeat(const Workspace work, int plot_column, int plot_row, int doubt)
 {
-    int savings[PROBES];
-    memset(savings, 0, sizeof savings);
-    for (int i = 0; i < TILE_COLUMNS; i++) {
-        const Witness witness = find_witness(&work, plot_column, plot_row, i);
-        for (int probe = 0; witness.x != NO_WITNESS && probe < PROBES; probe++) {
-            const int x = probed_x(&work, &witness, probe);
-            if (right_use(&work, x, witness.row))
-                savings[probe] += witness.allowance - witness_cost(&work, &witness, x);
-        }
-    }
-    for (int i = 0; i < PROBES; i++)
-        if (is_repeat(savings[i])) return true;
-    return false;
+    Jury jury = {0};
+    for (int i = 0; i < WITNESSES; i++)
+        if (find_witness(&work, plot_column, plot_row, i, doubt, &jury.witnesses[jury.count]))
+            jury.allowance += jury.witnesses[jury.count++].allowance;
+    int best_key = NO_REPEAT;
+    for (int i = 0; i < PROBES; i++) best_key = max_int(best_key, probe_key(&work, &jury, i));
+    return repeat_of(best_key);
 }
 
 static void weigh_plot(const Workspace *work, int plot_column, int plot_row)
@@ -78,8 +77,7 @@ static void weigh_plot(const Workspace *work, int plot_column, int plot_row)
     Tally region = {0, 0};
     for (int i = 0; i < REGION_PLOTS; i++) add_region_plot(work, plot_column, plot_row, i, &region);
     const int doubt = doubt_of(region);
-    const Standard standard =
-        standard_of(doubt, doubt > 0 && plot_is_repeat(*work, plot_column, plot_row));
+    const Standard standard = standard_of(doubt, find_repeat(*work, plot_column, plot_row, doubt));
     const int rows = TILE_ROWS << finer_shift(work);
     const int columns = TILE_COLUMNS << finer_shift(work);
     const int end_row = min_int((plot_row + 1) * rows, work->rows);
@@ -87,7 +85,8 @@ static void weigh_plot(const Workspace *work, int plot_column, int plot_row)
     for (int row = plot_row * rows; row < end_row; row++)
         for (int column = plot_column * columns; column < end_column; column++) {
             const int cell = cell_index(work, column, row);
-            work->evidence[find_root(work->parents, cell)] += cell_evidence(work, cell, standard);
+            work->evidence[find_root(work->parents, cell)] +=
+                cell_evidence(work, column, row, standard);
         }
 }
 
@@ -101,8 +100,6 @@ void stereo_filters_cpu(const Workspace *work)
         for (int plot_column = 0; plot_column < work->plot_columns; plot_column++)
             weigh_plot(work, plot_column, plot_row);
     for (int row = 0; row < work->rows; row++)
-        for (int column = 0; column < work->columns; column++) {
-            const int cell = cell_index(work, column, row);
-            drop_if_weak(work, cell, find_root(work->parents, cell));
-        }
+        for (int column = 0; column < work->columns; column++)
+            settle_cell(work, column, row, find_root(work->parents, cell_index(work, column, row)));
 }

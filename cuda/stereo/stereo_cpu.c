@@ -9,6 +9,24 @@ static Stereo *create(Stream *stream, const StereoSettings *settings, Error *err
     return stereo->path_memory ? stereo : NULL;
 }
 
+ELEMENT_FN void write_gap(const Workspace *work, const StereoOutputs *outputs, int step, int column,
+                          int row)
+{
+    Gap gap;
+    Pixel pixels[4];
+    if (load_gap(work, column, row, &gap))
+        spread_gap(work, &gap, step, pixels);
+    else
+        split_gap(work, &gap, step, column, row, pixels);
+    UNROLLED
+    for (int own = 0; own < 4; own++) {
+        const int x = pixel_x(step, column, own);
+        const int y = pixel_y(step, row, own);
+        if (has_pixel(step, own) && is_in_image(work, x, y))
+            write_pixel(work, outputs, pixels[own], x, y);
+    }
+}
+
 /* By value, so that the compiler knows that no store changes them. */
 VECTORISED static void write_pixels(const Workspace work, const StereoOutputs outputs)
 {
@@ -27,6 +45,7 @@ static bool run(Stereo *stereo, const Image *left, const Image *right, const Ste
     stereo_costs_cpu(&stereo->work, left, right);
     stereo_paths_cpu(&stereo->work, stereo->path_memory);
     stereo_filters_cpu(&stereo->work);
+    if (stereo->work.settings.speckle_filter) stereo_lines_cpu(&stereo->work);
     write_pixels(stereo->work, *outputs);
     return true;
 }

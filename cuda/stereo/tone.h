@@ -57,8 +57,7 @@ ELEMENT_FN void add_exposure(Exposure *total, Exposure part)
     total->logs += part.logs;
 }
 
-/* A cell's mean keeps a hot pixel from
- * counting in full. */
+/* A cell's mean keeps a hot pixel from counting in full. */
 ELEMENT_FN Exposure cell_exposure(const Workspace *work, const Image *left, int x, int y)
 {
     const int shift = work->settings.step - 1;

@@ -113,19 +113,22 @@ static bool allocate_buffers(Stream *stream, Workspace *work, Error *err)
 #define ALLOCATE(member, count)                                                                    \
     (work->member = stream_alloc(stream, sizeof *work->member * (count), err))
     const size_t cells = volume_cells(work);
+    const size_t framed = (size_t)framed_pitch(work) * (size_t)(work->rows + 2 * FRAME);
     const size_t tiles = (size_t)work->tile_columns * (size_t)work->tile_rows;
     const size_t plots = (size_t)work->plot_columns * (size_t)work->plot_rows;
     const size_t plane = (size_t)work->plane_pitch * (size_t)work->settings.height;
+    const size_t halves = (size_t)work->plane_pitch * (size_t)work->rows;
     for (int eye = 0; eye < 2; eye++)
-        if (!ALLOCATE(eyes[eye].census, plane) || !ALLOCATE(eyes[eye].slope, plane) ||
-            !ALLOCATE(eyes[eye].grey, plane))
-            return false;
+        if (!ALLOCATE(eyes[eye].halves, halves) || !ALLOCATE(eyes[eye].grey, plane)) return false;
     return ALLOCATE(tone, 1) && ALLOCATE(costs, cells * (size_t)work->levels) &&
            ALLOCATE(looks, cells) && ALLOCATE(row_jumps, cells) && ALLOCATE(column_jumps, cells) &&
-           ALLOCATE(matches, cells) && ALLOCATE(ballots, cells) && ALLOCATE(estimates, cells) &&
+           ALLOCATE(matches, cells) && ALLOCATE(merits, cells) && ALLOCATE(fits, framed) &&
+           ALLOCATE(ballots, framed) && ALLOCATE(estimates, cells) &&
            ALLOCATE(exposures, (size_t)divide_up(work->settings.height, TONE_ROW_STEP)) &&
            ALLOCATE(tile_tallies, tiles) && ALLOCATE(standards, plots) &&
-           ALLOCATE(parents, cells) && ALLOCATE(evidence, cells);
+           ALLOCATE(parents, cells) && ALLOCATE(evidence, cells) &&
+           stream_fill(stream, work->fits, OUTSIDE_COST, framed, err) &&
+           stream_fill(stream, work->ballots, 0, framed * sizeof *work->ballots, err);
 #undef ALLOCATE
 }
 

@@ -1,8 +1,9 @@
-/* The grid of cells and the buffers that the four steps hand to each other, on either back end.
+/* The grid of cells and the buffers that the steps hand to each other, on either back end.
  *
  *     costs    images -> how badly each cell matches at each disparity
  *     paths    costs -> each cell's best disparity, given its row and its column
  *     filters  matches -> the estimates that can be trusted
+ *     lines    gives thin obstacles back the cells that the filters took
  *     pixels   estimates -> the outputs, pixel by pixel
  *
  * Cell (column, row) is the 2x2 pixels whose top-left one is (column * step, row * step). A "level"
@@ -24,11 +25,13 @@ enum {
     SUBPIXEL_BITS = 4,
     SUBPIXELS = 1 << SUBPIXEL_BITS, /* to a pixel, in a cell's disparity */
     NO_DISPARITY = INT16_MIN,
+    FRAME = 8, /* see framed_index */
 };
 
-/* What the costs are made of: three bytes for each pixel, in planes of `plane_pitch`. */
+/* What the costs are made of, in planes of `plane_pitch`. */
 typedef struct EyePlanes {
-    uint8_t *census, *slope, *grey;
+    uint32_t *halves; /* for each row of cells and column of pixels: see half_cell() */
+    uint8_t *grey;    /* for each pixel */
 } EyePlanes;
 
 /* Some cells of the left image, in 16-bit samples. */
@@ -47,9 +50,10 @@ typedef struct Tone {
 /* How a cell of the left image looks. */
 typedef struct __attribute__((aligned(4))) Look {
     uint8_t grey;
-    bool flat;     /* with no trace of texture, as where the sky is clipped to white */
-    bool textured; /* enough to tell one disparity from the next */
-    bool on_edge;  /* of a contrast that noise does not reach, so the right eye should see it too */
+    uint8_t distinctness; /* what a match with its own surroundings costs: see distinctness_of */
+    bool flat : 1;        /* with no trace of texture, as where the sky is clipped to white */
+    bool textured : 1;    /* enough to tell one disparity from the next */
+    bool on_edge : 1;     /* bolder than noise, so the right eye should see it too */
 } Look;
 
 /* A cell's cheapest level. */
@@ -60,10 +64,11 @@ typedef struct __attribute__((aligned(8))) Match {
     uint16_t margin; /* up to the least sum that is two levels or more away */
 } Match;
 
+/* Read as one signed word, the nearer of two is the greater. */
 typedef struct __attribute__((aligned(4))) Estimate {
-    int16_t disparity; /* in subpixels, or NO_DISPARITY */
-    uint8_t confidence;
     uint8_t grey; /* as in Look: the last step wants all three together */
+    uint8_t confidence;
+    int16_t disparity; /* in subpixels, or NO_DISPARITY */
 } Estimate;
 
 /* The cells on edges in some area, and the sum of their confidence: is what is plain to see there
@@ -74,7 +79,8 @@ typedef struct Tally {
 
 /* What a plot's cells are held to: see patches.h. */
 typedef struct __attribute__((aligned(4))) Standard {
-    int16_t chance, weight;
+    uint8_t chance, weight;
+    int16_t repeat; /* the probe of repeats.h that fits the plot better, or NO_REPEAT */
 } Standard;
 
 /* A surface that has just left the right picture tends to match at its edge, so costs are measured
@@ -106,8 +112,11 @@ typedef struct Workspace {
     uint8_t *row_jumps, *column_jumps;
     uint8_t *costs; /* `levels` bytes a cell */
     Match *matches;
+    /* These two are at framed_index(). */
+    uint8_t *fits;     /* each match's own cost, before its shift */
     uint32_t *ballots; /* the matches that pass on their own: see filters.h */
     Estimate *estimates;
+    int16_t *merits; /* see merit_of */
     Tally *tile_tallies;
     Standard *standards; /* of each plot */
     int *parents;        /* a forest whose trees are the patches */
@@ -139,6 +148,15 @@ ELEMENT_FN int quotient(int dividend, int divisor)
 ELEMENT_FN int cell_index(const Workspace *work, int column, int row)
 {
     return row * work->padded_columns + column;
+}
+
+/* Filters look up to FRAME cells away. Around the arrays that they search lies a frame that wide,
+ * which never changes, so that they need not watch for the grid's edges. */
+ELEMENT_FN int framed_pitch(const Workspace *work) { return work->padded_columns + 2 * FRAME; }
+
+ELEMENT_FN int framed_index(const Workspace *work, int column, int row)
+{
+    return (row + FRAME) * framed_pitch(work) + column + FRAME;
 }
 
 /* Turns a distance in cells at a step of 2 into one at the step in use. */

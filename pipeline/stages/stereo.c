@@ -46,7 +46,8 @@ static const Key keys[] = {
     SETTING(min_confidence, KEY_INT, TEXT_OF(STEREO_DEFAULT_MIN_CONFIDENCE),
             "Less sure matches are unknown; higher gives fewer pixels, and fewer wrong ones",
             .min = 0, .max = UINT8_MAX),
-    SETTING(speckle_filter, KEY_BOOL, "true", "Drop patches that chance could have matched"),
+    SETTING(speckle_filter, KEY_BOOL, "true",
+            "Drop what chance or a repeating pattern could have matched, and mend thin obstacles"),
     {0},
 };
 

@@ -61,23 +61,45 @@ Pair draw_pair(int width, int height, const Surface *surfaces, int count, double
     return pair;
 }
 
+Pair draw_wallpaper(int width, int height, int period, int disparity)
+{
+    const Surface motif = backdrop(0, 3, 2);
+    Surface flaws = backdrop(disparity, 3, 1);
+    flaws.contrast = 16;
+    Pair pair = draw_pair(width, height, &flaws, 1, 2);
+    for (int eye = 0; eye < 2; eye++)
+        for (int y = 0; y < height; y++) {
+            uint8_t *row = IMAGE_ROW(uint8_t, pair.eyes[eye], y);
+            for (int x = 0; x < width; x++)
+                row[x] = (uint8_t)(row[x] + shade(&motif, (x + eye * disparity) % period, y) -
+                                   motif.mean);
+        }
+    return pair;
+}
+
 void pair_free(Pair *pair)
 {
     for (int eye = 0; eye < 2; eye++) image_free(&pair->eyes[eye]);
+}
+
+StereoOutputs enqueue_pair(Rig *rig, const Pair *pair)
+{
+    const Image left = rig_input_image(rig, &pair->eyes[0]);
+    const Image right = rig_input_image(rig, &pair->eyes[1]);
+    const StereoOutputs outputs = all_stereo_outputs(rig, left.width, left.height);
+    const StereoKernels *kernels = rig->stream.kernels->stereo;
+    Stereo *stereo = NULL;
+    assert_ok((stereo = kernels->create(&rig->stream, &pair->settings, &err)) &&
+              kernels->run(stereo, &left, &right, &outputs, &err));
+    return outputs;
 }
 
 void match_pair(Answer *answer, const Pair *pair)
 {
     Rig *rig = &answer->rig;
     rig_open(rig, BACKEND_AUTO);
-    const Image left = rig_input_image(rig, &pair->eyes[0]);
-    const Image right = rig_input_image(rig, &pair->eyes[1]);
     StereoOutputs *images = &answer->images;
-    *images = all_stereo_outputs(rig, left.width, left.height);
-    const StereoKernels *kernels = rig->stream.kernels->stereo;
-    Stereo *stereo = NULL;
-    assert_ok((stereo = kernels->create(&rig->stream, &pair->settings, &err)) &&
-              kernels->run(stereo, &left, &right, images, &err));
+    *images = enqueue_pair(rig, pair);
     images->depth = rig_read_image(rig, &images->depth);
     images->depth_mm = rig_read_image(rig, &images->depth_mm);
     images->disparity = rig_read_image(rig, &images->disparity);

@@ -28,9 +28,12 @@ typedef struct Pair {
 
 /* Later surfaces hide earlier ones. Each pixel gets up to `noise` greys of its own, either way. */
 Pair draw_pair(int width, int height, const Surface *surfaces, int count, double noise);
+/* A wall whose pattern repeats along the rows, with faint flaws that do not. */
+Pair draw_wallpaper(int width, int height, int period, int disparity);
 void pair_free(Pair *pair);
 
 StereoOutputs all_stereo_outputs(Rig *rig, int width, int height);
+StereoOutputs enqueue_pair(Rig *rig, const Pair *pair);
 
 /* All four outputs, on the host, from the GPU if there is one. */
 typedef struct Answer {

@@ -1,0 +1,184 @@
+/* Step 4: following thin obstacles along their length.
+ *
+ * A pole or a bar is two or three cells thick. The paths that cross it vote for its background, and
+ * it has few neighbours to agree with it, so the filters leave it in pieces. From a cell of such
+ * a piece, its "seed", a "line" therefore tries the same disparity at the next 32 cells of its row
+ * or column:
+ *
+ *     a cell's score = distinctness - cost, plus a bonus if its ballot agrees
+ *
+ * Cells that the filters kept only vote for it or against it. It ends where the sum is highest,
+ * like the seed-and-extend search of BLAST (Altschul and others, 1990), and takes its cells if that
+ * is enough. Of two lines, the nearer gets a cell.
+ *
+ * Lines move two pixels at a time: at a step of 1 they see only every other column and row.
+ * They read only the ballots that settle_cell() left, so their order does not matter. */
+#pragma once
+
+#include "cuda/stereo/filters.h"
+
+enum {
+    LINE_CELLS = 32,
+    DIRECTIONS = 4,
+    SIDE_REACH = 4,             /* see is_thin */
+    THIN_LEAD = 16 * SUBPIXELS, /* by which an obstacle is in front of its background */
+    SAME_LINE = 24,             /* in subpixels */
+    /* A cell's score, in costs before their shift: see score_along. */
+    AGREEMENT = 48,
+    CONTRADICTION = -200,
+    TOLL = 6,
+    SIDE_WEIGHT = 4,
+    WIDE = -60,
+    OFF_THE_PICTURE = -10000, /* more than all the others can make up for */
+    /* What a line needs. A piece that the filters dropped must earn its place, and more so with
+     * nothing known on either side, where chance has far more tries. */
+    KEPT_SCORE = 20,
+    DROPPED_SCORE = 1100,
+    LONE_SCORE = 1200,
+    DROPPED_RUN = 4, /* see is_seed */
+};
+
+typedef struct Line {
+    int column, row; /* of its seed */
+    int u, v;        /* from one of its cells to the next */
+    int disparity;
+} Line;
+
+ELEMENT_FN bool is_on_grid(const Workspace *work, int column, int row)
+{
+    return column >= 0 && column < work->columns && row >= 0 && row < work->rows;
+}
+
+/* The ballot so many cells along a line and to its side, on the grid or in its frame. */
+ELEMENT_FN uint32_t ballot_near(const Workspace *work, const Line *line, int along, int aside)
+{
+    const int pitch = framed_pitch(work);
+    return work->ballots[framed_index(work, line->column, line->row) +
+                         along * (line->u + line->v * pitch) + aside * (line->v + line->u * pitch)];
+}
+
+ELEMENT_FN uint32_t ballot_beside(const Workspace *work, const Line *line, int along, int side)
+{
+    return ballot_near(work, line, along, side * SIDE_REACH);
+}
+
+ELEMENT_FN bool was_kept(uint32_t ballot) { return ballot_confidence(ballot) > 0; }
+
+/* Whether a cell is unknown, or well behind a line. */
+ELEMENT_FN bool gives_way(uint32_t ballot, const Line *line)
+{
+    return !was_kept(ballot) || ballot_disparity(ballot) < line->disparity - THIN_LEAD;
+}
+
+/* Whether both sides of a line give way, and neither is a dropped part of the same surface. */
+ELEMENT_FN bool is_thin(const Workspace *work, const Line *line, int along)
+{
+    bool thin = true;
+    for (int side = -1; side <= 1; side += 2) {
+        const uint32_t ballot = ballot_beside(work, line, along, side);
+        thin &= gives_way(ballot, line) &&
+                !agree(ballot_disparity(ballot), line->disparity, SAME_SURFACE);
+    }
+    return thin;
+}
+
+ELEMENT_FN int line_stride(const Workspace *work) { return 1 << finer_shift(work); }
+
+/* Directions 0 and 1 are along the row, and 2 and 3 along the column. */
+ELEMENT_FN Line line_from(const Workspace *work, int column, int row, int direction)
+{
+    const int stride = (1 - direction % 2 * 2) * line_stride(work);
+    const Line line = {column, row, direction < 2 ? stride : 0, direction < 2 ? 0 : stride,
+                       ballot_disparity(work->ballots[framed_index(work, column, row)])};
+    return line;
+}
+
+ELEMENT_FN bool agrees_with(const Line *line, uint32_t ballot)
+{
+    return agree(ballot_disparity(ballot), line->disparity, SAME_LINE);
+}
+
+/* A line starts at the loose end of two kept cells, or at every fourth cell of a dropped piece. */
+ELEMENT_FN bool is_seed(const Workspace *work, const Line *line)
+{
+    if (line->disparity == NO_DISPARITY || !gives_way(ballot_near(work, line, 1, 0), line) ||
+        !agrees_with(line, ballot_near(work, line, -1, 0)) || !is_thin(work, line, 0))
+        return false;
+    if (was_kept(ballot_near(work, line, 0, 0))) return true;
+    bool seed = ((line->u ? line->column : line->row) >> finer_shift(work)) % DROPPED_RUN == 0;
+    for (int back = 2; back < DROPPED_RUN; back++)
+        seed &= agrees_with(line, ballot_near(work, line, -back, 0));
+    return seed;
+}
+
+/* Whether nothing is known on either side of its seed. */
+ELEMENT_FN bool is_lone(const Workspace *work, const Line *line)
+{
+    return !was_kept(ballot_beside(work, line, 0, -1)) &&
+           !was_kept(ballot_beside(work, line, 0, 1));
+}
+
+ELEMENT_FN int score_needed(const Workspace *work, const Line *line)
+{
+    if (is_lone(work, line)) return LONE_SCORE;
+    return was_kept(ballot_near(work, line, 0, 0)) ? KEPT_SCORE : DROPPED_SCORE;
+}
+
+/* By how much a cell fits a level better than it fits its own surroundings. */
+ELEMENT_FN int lead_at(const Workspace *work, int column, int row, int level)
+{
+    const int cell = cell_index(work, clamp_int(column, 0, work->columns - 1),
+                                clamp_int(row, 0, work->rows - 1));
+    return work->looks[cell].distinctness -
+           (stored_cost(work, cell, level) << cost_shift(work->settings.step));
+}
+
+ELEMENT_FN int score_along(const Workspace *work, const Line *line, int along)
+{
+    const int column = line->column + along * line->u;
+    const int row = line->row + along * line->v;
+    const int offset = line->disparity - work->settings.min_disparity * SUBPIXELS;
+    const int level = (offset + SUBPIXELS / 2) >> SUBPIXEL_BITS;
+    if (!is_on_grid(work, column, row) || claimed_x(work, column, row, level) < 0)
+        return OFF_THE_PICTURE;
+    if (!is_thin(work, line, along)) return WIDE;
+    const uint32_t ballot = ballot_near(work, line, along, 0);
+    if (was_kept(ballot)) return agrees_with(line, ballot) ? AGREEMENT : CONTRADICTION;
+    /* Blank cells agree with whatever the paths bring them. */
+    const bool agrees =
+        agrees_with(line, ballot) && work->looks[cell_index(work, column, row)].textured;
+    const int score = lead_at(work, column, row, level) - TOLL + (agrees ? AGREEMENT : 0);
+    if (!is_lone(work, line)) return score;
+    /* On a repeating pattern the ballots flip between periods, but the sides fit the line too. */
+    const int u = SIDE_REACH * line->v;
+    const int v = SIDE_REACH * line->u;
+    const int sides =
+        lead_at(work, column + u, row + v, level) + lead_at(work, column - u, row - v, level);
+    return score - SIDE_WEIGHT * max_int(sides, 0);
+}
+
+/* Orders a line's possible ends by their score; of equals, the shorter wins. */
+ELEMENT_FN int end_key(int score, int length) { return score * LINE_CELLS + LINE_CELLS - length; }
+
+ELEMENT_FN int length_earned(const Workspace *work, const Line *line, int best_key)
+{
+    return best_key >= end_key(score_needed(work, line), LINE_CELLS)
+               ? LINE_CELLS - best_key % LINE_CELLS
+               : 0;
+}
+
+/* A cell whose own ballot agrees keeps that, which follows a slope. */
+ELEMENT_FN void take_cell(const Workspace *work, const Line *line, int along)
+{
+    const int cell = cell_index(work, line->column + along * line->u, line->row + along * line->v);
+    const uint32_t ballot = ballot_near(work, line, along, 0);
+    if (!gives_way(ballot, line)) return;
+    const int disparity = agrees_with(line, ballot) ? ballot_disparity(ballot) : line->disparity;
+    const Estimate estimate = {work->looks[cell].grey, LINE_CONFIDENCE, (int16_t)disparity};
+#ifdef __CUDA_ARCH__
+    atomicMax(reinterpret_cast<int *>(&work->estimates[cell]),
+              reinterpret_cast<const int &>(estimate));
+#else
+    if (estimate.disparity > work->estimates[cell].disparity) work->estimates[cell] = estimate;
+#endif
+}

@@ -1,0 +1,106 @@
+/* Bricks, a fence or wallpaper that is too near can match a whole period off, with large, sharp
+ * patches. So some matched cells of each plot, its "witnesses", are also tried at disparities
+ * outside the range, the "probes". If one probe fits them better than their matches do, it is the
+ * plot's "repeat", and each cell there must show that it fits its own match clearly better. */
+#pragma once
+
+#include "cuda/stereo/filters.h"
+
+enum {
+    PROBES = 512,
+    FAR_PROBES = 192, /* those that lie below the range */
+    NO_REPEAT = -1,
+    WITNESSES = 16,
+    /* In a doubted plot, a probe may cost this fraction more than a match and still fit. */
+    ALLOWANCE_DIVISOR = 3,
+    MIN_SAVING = 56, /* more than a few witnesses save by chance */
+    /* See evidence_against_repeat. */
+    REPEAT_LEAD = 20,
+    REPEAT_WEIGHT = 16,
+};
+
+/* A cell and its match, by eye. */
+typedef struct Witness {
+    Description descriptions[2];
+    int x[2], row;
+    int allowance; /* a probe that costs less fits it better than its match */
+} Witness;
+
+ELEMENT_FN Witness witness_at(const Workspace *work, int column, int row)
+{
+    const int x = column * work->settings.step;
+    const int matched_x =
+        x - work->settings.min_disparity - work->matches[cell_index(work, column, row)].level;
+    const Description left = describe_cell(work, 0, x, row);
+    const Description right = describe_cell(work, 1, matched_x, row);
+    const Witness witness = {{left, right}, {x, matched_x}, row, cost_between(left, right)};
+    return witness;
+}
+
+/* Looks in one column of a plot for a matched cell with texture. It starts in the middle row, so
+ * that on a floor the witnesses share a disparity. Where the plot raises no doubt a probe must beat
+ * the match, or a pattern that is in range and repeats exactly would be lost. */
+ELEMENT_FN bool find_witness(const Workspace *work, int plot_column, int plot_row, int which,
+                             int doubt, Witness *witness)
+{
+    const int column = (plot_column * WITNESSES + which) * (TILE_COLUMNS / WITNESSES)
+                       << finer_shift(work);
+    for (int i = 0; i < TILE_ROWS && column < work->columns; i += 2) {
+        const int row = (plot_row * TILE_ROWS + ((TILE_ROWS / 2) ^ i)) << finer_shift(work);
+        const int cell = cell_index(work, column, min_int(row, work->rows - 1));
+        const bool matched = work->estimates[cell].disparity != NO_DISPARITY;
+        if (work->merits[cell] == NO_MERIT || !matched || row >= work->rows) continue;
+        *witness = witness_at(work, column, row);
+        if (doubt > 0) witness->allowance += witness->allowance / ALLOWANCE_DIVISOR;
+        return true;
+    }
+    return false;
+}
+
+ELEMENT_FN int probe_disparity(const StereoSettings *settings, int probe)
+{
+    return settings->min_disparity + probe - FAR_PROBES +
+           (probe < FAR_PROBES ? 0 : settings->disparities);
+}
+
+/* What a witness costs at another disparity. Where that puts its left cell outside the right image,
+ * its right cell is looked for in the left image instead. Failing both, it costs its allowance. */
+ELEMENT_FN int probe_cost(const Workspace *work, const Witness *witness, int disparity)
+{
+    const unsigned last_x = (unsigned)work->settings.width - 1;
+    const bool in_right = (unsigned)(witness->x[0] - disparity) < last_x;
+    const int x = in_right ? witness->x[0] - disparity : witness->x[1] + disparity;
+    if ((unsigned)x >= last_x) return witness->allowance;
+    const uint32_t *plane = in_right ? work->eyes[1].halves : work->eyes[0].halves;
+    const uint32_t *halves = &plane[witness->row * work->plane_pitch + x];
+    return cost_between(in_right ? witness->descriptions[0] : witness->descriptions[1],
+                        join_halves(halves[0], halves[1]));
+}
+
+typedef struct Jury {
+    Witness witnesses[WITNESSES];
+    int count, allowance; /* of them all */
+} Jury;
+
+/* Orders probes by what they leave of the jury's allowance. Most have spent it after a few
+ * witnesses, and get NO_REPEAT. */
+ELEMENT_FN int probe_key(const Workspace *work, const Jury *jury, int probe)
+{
+    const int disparity = probe_disparity(&work->settings, probe);
+    int saving = jury->allowance;
+    for (int i = 0; i < jury->count && saving > MIN_SAVING; i++)
+        saving -= probe_cost(work, &jury->witnesses[i], disparity);
+    return saving > MIN_SAVING ? saving * PROBES + probe : NO_REPEAT;
+}
+
+ELEMENT_FN int repeat_of(int best_key)
+{
+    return best_key == NO_REPEAT ? NO_REPEAT : best_key % PROBES;
+}
+
+ELEMENT_FN int evidence_against_repeat(const Workspace *work, int column, int row, int repeat)
+{
+    const Witness cell = witness_at(work, column, row);
+    const int cost = probe_cost(work, &cell, probe_disparity(&work->settings, repeat));
+    return REPEAT_WEIGHT * (cost - cell.allowance - REPEAT_LEAD);
+}
