@@ -17,7 +17,7 @@ static __device__ Exposure warp_total(Exposure own)
     return own;
 }
 
-/* The first thread gets the total. It has a barrier, between the warps' totals and theirs. */
+/* The first thread gets the total. It has a barrier, before it adds up the warps. */
 static __device__ Exposure block_total(Exposure own)
 {
     __shared__ Exposure of_warps[THREADS / LANES];

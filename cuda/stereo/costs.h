@@ -90,7 +90,8 @@ ELEMENT_FN int cost_between(Description a, Description b)
 }
 
 /* What a cell's chance matches cost, judged by the left image's own cells beside it and above it.
- * It is low on a plain edge, which matches any other edge that runs the same way. */
+ * It is low on a plain edge, which matches any other edge that runs the same way, and 0 in the
+ * top row. */
 ELEMENT_FN int distinctness_of(const Workspace *work, Description own, int step, int x, int row)
 {
     const Description beside = describe_cell(work, 0, x - SELF_SHIFT, row);

@@ -33,7 +33,7 @@ enum {
 ELEMENT_FN bool is_in_range(const Workspace *work, int cell, int level)
 {
     if (level >= work->settings.disparities) return false;
-    const bool at_far_end = level == 0 && work->settings.min_disparity > 0;
+    const bool at_far_end = level == 0 && work->settings.min_disparity != 0;
     if (!at_far_end && level != work->levels - 1) return true;
     return 3 * stored_cost(work, cell, level) < stored_cost(work, cell, at_far_end ? 1 : level - 1);
 }

@@ -10,9 +10,10 @@
  * So the neighbours of both levels in a register are in the registers beside it, and only the two
  * ends need anything from another lane.
  *
- * Read as half-precision floats, the integers below 2048 are evenly spaced, so float instructions
- * add, subtract and compare them exactly, two at a time. That also shares the work between an SM's
- * integer and float units: the integer unit alone could take an instruction only every other cycle.
+ * Nothing is converted, but the bits of an integer n below 2048 are also those of the 16-bit float
+ * n * 2^-24. So float instructions add, subtract and compare such pairs exactly, and give the same
+ * bits as integer ones. Using both shares the work between an SM's integer and float units: the
+ * integer unit alone could take an instruction only every other cycle.
  *
  * The float unit can clamp at 0 for free, but at no other limit. So paths here carry each message
  * as its "rebate", P2 - message, and totals are 256 + cost - rebate. That is the total of paths.h

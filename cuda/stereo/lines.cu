@@ -2,16 +2,17 @@
  *
  * follow_lines:
  *   grid     one block per 64x16 pixels
- *   thread   first the cell at 2x2 of those, which it adds to the block's list for each line that
- * it seeds. About one cell in a hundred does, and they come in clusters, so the list spreads them
- * over the warps warp     then one line at a time, with a lane for each of its cells bytes    per
- * cell 4 in; per cell of a line a ballot, a look and a cost barrier  two: the list is emptied
- * before it is filled, and filled before it is read */
+ *   thread   first the cell at 2x2 of those, which goes on the block's list for each line that it
+ *            seeds. Seeds are few and come in clusters, so the list spreads them over the warps
+ *   warp     then one line at a time, with a lane for each of its cells
+ *   bytes    per cell 4 in; per cell of a line a ballot, a look and a cost
+ *   barrier  two: the list is emptied before it is filled, and filled before it is read */
 #include "cuda/features/warp.cuh"
 #include "cuda/stereo/lines.h"
 #include "cuda/stereo/steps.h"
 
 static_assert(static_cast<int>(LINE_CELLS) == LANES, "a warp follows a line");
+static_assert(2 * SIDE_REACH <= FRAME && 2 * DROPPED_RUN <= FRAME, "lines stay in the frame");
 
 enum { WARPS = 8 };
 

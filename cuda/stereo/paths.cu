@@ -110,6 +110,7 @@ LEVELS_FN HalfLine find_half_line(const Workspace &work, const PathMemory &memor
     line.matches = {work.matches + cell, cell_stride};
     uint32_t *jumps = reinterpret_cast<uint32_t *>(COLUMNS ? work.column_jumps : work.row_jumps);
     line.jumps = {jumps + (COLUMNS ? segment : cell / SEGMENT), cell_stride};
+    /* The jump across the middle is held by the first cell after it, in its word's first byte. */
     line.middle_jump = line.jumps[line.segments - line.mirrored];
     return line;
 }
@@ -216,10 +217,11 @@ LEVELS_FN void walk_back(const Workspace &work, const HalfLine &line, const Step
         const Notes notes = slot.notes[threadIdx.x];
         uint4 packed[SEGMENT] = {slot.entry[threadIdx.x]};
         fetch_back<COLUMNS>(line, segment - 1, slot);
-        /* A byte for each cell: the P2s of the two messages that enter it, added up. */
+        /* A byte for each cell: its own P2 plus the next cell's, which its two messages paid. */
         const uint32_t both_jumps = notes.jumps + __byte_perm(notes.jumps, last_jumps, 0x4321);
         last_jumps = notes.jumps;
 
+        /* First the replayed path's totals; the columns then add the rest. */
         Levels sums[SEGMENT] = {costs[0] - unpack(packed[0])};
 #pragma unroll
         for (int i = 1; i < SEGMENT; i++) {
@@ -244,7 +246,7 @@ LEVELS_FN void walk_back(const Workspace &work, const HalfLine &line, const Step
             __shared__ SumTable tables[HALVES];
             const int member = threadIdx.x % TEAM;
             Match match = pick_winners<TEAM>(work, line.idle, sums, tables[threadIdx.y]);
-            /* All its sums were off by the same amount, which only this one shows. */
+            /* The sums were biased alike, so only this field is off: the rest are differences. */
             match.sum += (both_jumps >> 8 * (member % BATCH) & 0xff) - 2 * COST_BIAS;
             if (member < BATCH) line.matches[segment * SEGMENT + member] = match;
         }

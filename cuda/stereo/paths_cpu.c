@@ -15,7 +15,7 @@ typedef struct Front {
 /* path_memory holds each level's sum so far, then the fronts, then their totals. There is a front
  * for each column, and two for the row in hand. */
 static size_t sum_count(const Workspace *work) { return volume_cells(work) * (size_t)work->levels; }
-static size_t front_count(const Workspace *work) { return (size_t)work->padded_columns + 4; }
+static size_t front_count(const Workspace *work) { return (size_t)work->columns + 2; }
 static size_t totals_pitch(const Workspace *work) { return (size_t)work->levels + FENCE; }
 static size_t totals_bytes(const Workspace *work)
 {

@@ -13,8 +13,12 @@
 
 enum { COLUMNS = 32, ROWS = 4, THREADS = COLUMNS * ROWS };
 
-/* To an SM: as many as the registers allow without spilling. */
-static constexpr int resident_blocks(int step) { return step == 1 ? 12 : 10; }
+/* To an SM: as many as the registers allow without spilling, or as sm_75 has threads for. */
+#if __CUDA_ARCH__ >= 800
+template <int STEP> constexpr int RESIDENT_BLOCKS = STEP == 1 ? 12 : 10;
+#else
+template <int STEP> constexpr int RESIDENT_BLOCKS = 8;
+#endif
 
 template <int STEP> struct PixelTile {
     float disparities[ROWS * STEP][COLUMNS * STEP];
@@ -33,7 +37,7 @@ template <int STEP> struct PixelTile {
 };
 
 template <int STEP>
-static __global__ void __launch_bounds__(THREADS, resident_blocks(STEP))
+static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS<STEP>)
     write_gaps(const Workspace work, const StereoOutputs outputs)
 {
     __shared__ PixelTile<STEP> tile;

@@ -31,10 +31,7 @@ enum { FLOAT_ONE = 0x3f800000, LOG_SHIFT = 20 };
 
 ELEMENT_FN int rough_log(int positive)
 {
-    const float value = (float)positive;
-    int bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (bits - FLOAT_ONE) >> LOG_SHIFT;
+    return ((int)float_bits((float)positive) - FLOAT_ONE) >> LOG_SHIFT;
 }
 
 ELEMENT_FN int rough_exp(int log)

@@ -68,9 +68,20 @@ static bool sees_only_picture(const Image *valid, int x, int y)
     return true;
 }
 
-static void mark_usable(const Workspace *work, uint8_t *left, uint8_t *right)
+/* Only a negative disparity can take a surface out through the image's right edge. */
+static void mark_trusted(const StereoSettings *settings, uint8_t *right)
 {
     enum { EDGE_MARGIN = 3 };
+    const int end = settings->width - 1;
+    for (int x = EDGE_MARGIN; x < end; x++) {
+        const bool goes_on =
+            x + EDGE_MARGIN < end ? right[x + EDGE_MARGIN] : settings->min_disparity >= 0;
+        if (right[x] && right[x - EDGE_MARGIN] && goes_on) right[x] |= RIGHT_TRUSTED;
+    }
+}
+
+static void mark_usable(const Workspace *work, uint8_t *left, uint8_t *right)
+{
     const StereoSettings *settings = &work->settings;
     for (int row = 0; row < work->rows; row++, right += work->plane_pitch) {
         const int y = row * settings->step;
@@ -78,9 +89,8 @@ static void mark_usable(const Workspace *work, uint8_t *left, uint8_t *right)
             left[cell_index(work, column, row)] =
                 sees_only_picture(settings->left_valid, column * settings->step, y);
         for (int x = 0; x < settings->width - 1; x++)
-            if (sees_only_picture(settings->right_valid, x, y))
-                right[x] =
-                    RIGHT_SEEN | (x >= EDGE_MARGIN && right[x - EDGE_MARGIN] ? RIGHT_TRUSTED : 0);
+            if (sees_only_picture(settings->right_valid, x, y)) right[x] = RIGHT_SEEN;
+        mark_trusted(settings, right);
     }
 }
 

@@ -59,6 +59,21 @@ static void the_left_band_has_depth_only_where_a_match_exists(void **state)
     pair_free(&pair);
 }
 
+/* Cameras that turn inwards lose a band on the right, and can see beyond the far end too. */
+static void negative_disparities_invent_no_depth(void **state)
+{
+    for (int disparity = -34; disparity <= -20; disparity++) {
+        const Surface wall = backdrop(disparity, 5, 1);
+        Pair pair = draw_pair(WIDTH, HEIGHT, &wall, 1, 2);
+        pair.settings.min_disparity = -32;
+        pair.settings.disparities = 64;
+        const int seen = disparity < -32 ? 0 : WIDTH + disparity;
+        assert_between(share_of_pair(&pair, (Box){seen, 0, WIDTH - seen, HEIGHT}, 0, INFINITY), 0,
+                       0.5);
+        pair_free(&pair);
+    }
+}
+
 static void black_pixels_are_pixels(void **state)
 {
     Surface wall = backdrop(17, 2, 1);
@@ -283,6 +298,7 @@ int main(void)
         cmocka_unit_test(every_part_of_the_range_is_found),
         cmocka_unit_test(fractions_are_measured_unless_turned_off),
         cmocka_unit_test(the_left_band_has_depth_only_where_a_match_exists),
+        cmocka_unit_test(negative_disparities_invent_no_depth),
         cmocka_unit_test(black_pixels_are_pixels),
         cmocka_unit_test(the_eyes_may_differ_in_exposure),
         cmocka_unit_test(empty_borders_give_no_depth),
