@@ -201,6 +201,8 @@ static CaptureStatus capture(Node *node, SaccadeStamp *stamp, Error *err)
     enter_driver(node);
     const CaptureStatus status = setup->type->capture(setup->self, &times, err);
     leave_driver(node);
+    /* If the driver hung, the run may have ended without this thread, and its listeners be gone. */
+    if (setup->has_camera && node->inbox.closed) return CAPTURE_END;
     node->meter.drops[SACCADE_DROP_MISSED] += times.missed;
     node->meter.drops[SACCADE_DROP_DAMAGED] += times.damaged;
     node->next_frame += (uint64_t)times.missed + times.damaged;

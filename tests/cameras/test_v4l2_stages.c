@@ -128,12 +128,48 @@ static void a_camera_whose_driver_hangs_is_lost_and_the_others_go_on(void **stat
     pipeline_free(pipeline);
 }
 
+static atomic_bool paint_may_return;
+
+static void paint_slowly(uint8_t *pixels, int frame)
+{
+    while (!paint_may_return) clock_sleep_until(clock_now_ns() + 10 * NS_PER_MS);
+    paint(pixels, frame);
+}
+
+static bool count_result(void *count, Buffer block, const SaccadeStamp *stamp, Error *err)
+{
+    ++*(atomic_int *)count;
+    return true;
+}
+
+/* By then the program may have freed whatever its listener uses. */
+static void a_frame_that_comes_after_the_pipeline_is_freed_goes_nowhere(void **state)
+{
+    static Pipeline *never_freed;
+    static atomic_int results;
+    const char *stages = plug_in(V4L2_PIX_FMT_Y8I, true, "format: Y8I", "");
+    mock.paint = paint_slowly;
+    Plan *plan = NULL;
+    assert_ok((never_freed = parse_stages(stages, BACKEND_CPU, &err)) &&
+              (plan = pipeline_plan(never_freed, NULL, &err)) &&
+              plan_add_tap(plan, "a", count_result, &results, &err) &&
+              pipeline_open(never_freed, &(PipelineOptions){0}, &err) &&
+              pipeline_start(never_freed, &err));
+    await_stage(never_freed, 0, SACCADE_LOST, 0);
+    pipeline_free(never_freed);
+    paint_may_return = true;
+    while (pipeline_stage_status(never_freed, 0, 0).state != SACCADE_FINISHED)
+        clock_sleep_until(clock_now_ns() + NS_PER_MS);
+    assert_int_equal(results, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(realsense_formats_arrive_whole),
         cmocka_unit_test(the_gpu_reads_a_buffer_before_it_goes_back),
         cmocka_unit_test(a_camera_whose_driver_hangs_is_lost_and_the_others_go_on),
+        cmocka_unit_test(a_frame_that_comes_after_the_pipeline_is_freed_goes_nowhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
