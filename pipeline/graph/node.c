@@ -298,6 +298,7 @@ static int set_attributes(pthread_attr_t *attributes, const ThreadSettings *sett
     int code = pthread_sigmask(SIG_BLOCK, NULL, &signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
     if (!code) code = pthread_attr_setsigmask_np(attributes, &signals);
     if (!code && settings->cpu_names.count)
         code = pthread_attr_setaffinity_np(attributes, sizeof settings->cpus, &settings->cpus);

@@ -130,11 +130,13 @@ static void note_whether_blocked(void *blocked, const SaccadeBuffer *result,
                                  const SaccadeStamp *stamp)
 {
     sigset_t mask;
-    *(bool *)blocked = pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SIGUSR1);
+    *(bool *)blocked = pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 &&
+                       sigismember(&mask, SIGUSR1) && sigismember(&mask, SIGINT) &&
+                       sigismember(&mask, SIGTERM) && sigismember(&mask, SIGHUP);
 }
 
 /* Or a signal that the program means to take with sigwait() would kill it in one of our threads. */
-static void signals_that_the_program_blocks_stay_blocked(void **state)
+static void stages_leave_blocked_signals_and_stops_to_the_program(void **state)
 {
     Adder adder = {0};
     bool blocked = false;
@@ -206,7 +208,7 @@ int main(void)
         cmocka_unit_test(pushed_frames_pass_through_a_users_stage),
         cmocka_unit_test(a_failure_reaches_the_program_even_while_it_pushes),
         cmocka_unit_test(misuse_is_explained),
-        cmocka_unit_test(signals_that_the_program_blocks_stay_blocked),
+        cmocka_unit_test(stages_leave_blocked_signals_and_stops_to_the_program),
         cmocka_unit_test(a_push_that_nothing_will_take_is_refused),
         cmocka_unit_test(the_example_adds_a_cuda_stage),
         cmocka_unit_test(frames_flow_beside_the_programs_own_long_kernel),
