@@ -60,7 +60,8 @@ static const Flag *find_flag(const Flag *list, const char *key)
 static bool refuse_flag(const Flag *list, const char *word, Error *err)
 {
     Spelling spelling = {.given = word};
-    for (; list; list = list->next) spelling_offer(&spelling, list->name);
+    for (const Flag *flag = list; flag; flag = flag->next) /* two stage types may share a key */
+        if (find_flag(list, flag->key->name) == flag) spelling_offer(&spelling, flag->name);
     error_input(err, "unknown flag '%s'", word);
     return spelling_advise(&spelling, err);
 }

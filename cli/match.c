@@ -57,6 +57,25 @@ static bool write_picture(OneShot *shot, const Buffer seen[2], const Matches *ma
     return image_file_write_png(&canvas, shot->flags->picture, err);
 }
 
+static bool verifies(const Setting *stage_flags)
+{
+    const Setting *verify = setting_find(stage_flags, "verify");
+    return verify && !text_same_word(verify->values.items[0], "none");
+}
+
+/* The stage would say this in a config's terms. */
+static bool check_flags(const Setting *stage_flags, Error *err)
+{
+    static const char *const of_a_model[] = {"max_error", "max_samples", "seed"};
+    const Setting *idle = setting_find(stage_flags, "guided");
+    if (idle && !text_same_word(idle->values.items[0], "true")) idle = NULL;
+    for (int i = 0; !idle && i < COUNT_OF(of_a_model); i++)
+        idle = setting_find(stage_flags, of_a_model[i]);
+    return !idle || verifies(stage_flags) ||
+           error_input(err, "%s needs a model: add --verify homography or --verify fundamental",
+                       idle->place);
+}
+
 static bool match_images(OneShot *shot, Error *err)
 {
     const Flags *given = shot->arguments->flags;
@@ -77,8 +96,7 @@ static bool match_images(OneShot *shot, Error *err)
         !whole_file_open(&file, given->shot.output, err))
         return false;
     const Matches found = buffer_matches(result);
-    const Setting *verify = setting_find(shot->arguments->stage_flags, "verify");
-    const bool verified = verify && !text_same_word(verify->values.items[0], "none");
+    const bool verified = verifies(shot->arguments->stage_flags);
     write_csv(file.stream, &found, verified);
     if (verified) report_model(found.header);
     return whole_file_close(&file, true, err) &&
@@ -88,7 +106,8 @@ static bool match_images(OneShot *shot, Error *err)
 static bool match(const Arguments *arguments, Error *err)
 {
     const Flags *given = arguments->flags;
-    return output_names_table(given->shot.output, err) && one_shot(arguments, match_images, err);
+    return output_names_table(given->shot.output, err) &&
+           check_flags(arguments->stage_flags, err) && one_shot(arguments, match_images, err);
 }
 
 const Command match_command = {
