@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static ImageFile file;
@@ -215,6 +216,23 @@ static void a_failed_write_leaves_the_old_file(void **state)
     image_free(&image);
 }
 
+static void a_file_that_is_replaced_keeps_its_permissions(void **state)
+{
+    static const mode_t modes[] = {0600, 0664};
+    Image image = pattern_image(PATTERN_NOISE, 8, 8, SACCADE_GREY8, 1, 0);
+    const char *path = test_scratch_file("private.png", "old");
+    const mode_t usual = umask(022);
+    for (int i = 0; i < COUNT_OF(modes); i++) {
+        struct stat about;
+        assert_int_equal(chmod(path, modes[i]), 0);
+        assert_ok(image_file_write_png(&image, path, &err));
+        assert_int_equal(stat(path, &about), 0);
+        assert_int_equal(about.st_mode & ALLPERMS, modes[i]);
+    }
+    umask(usual);
+    image_free(&image);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +244,7 @@ int main(void)
         cmocka_unit_test(a_jpeg_must_have_all_its_pixels),
         cmocka_unit_test(pfm_starts_with_the_bottom_row),
         cmocka_unit_test(a_failed_write_leaves_the_old_file),
+        cmocka_unit_test(a_file_that_is_replaced_keeps_its_permissions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
