@@ -55,6 +55,12 @@ static bool add_words(Field field, Numbers *numbers, Error *err)
     return true;
 }
 
+bool field_is_zero(Field field)
+{
+    double value = 0;
+    return field_optional_number(field, &value, &(Error){0}) && value == 0;
+}
+
 bool field_is_pickled(const YamlNode *node)
 {
     return yaml_get(node, "args") && yaml_get(node, "state");

@@ -21,6 +21,8 @@ bool field_numbers(Field field, double *numbers, int count, Error *err);
 bool field_is_pickled(const YamlNode *node);
 /* Leaves the number alone if there is no such key. */
 bool field_optional_number(Field field, double *number, Error *err);
+/* Or absent. */
+bool field_is_zero(Field field);
 
 /* Only the letters, in lower case, and the digits: "distCoeffs_L" gives "distcoeffsl". */
 typedef struct Word {

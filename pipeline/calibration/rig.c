@@ -75,6 +75,14 @@ bool read_named_intrinsics(const Field numbers[4], SaccadeCamera *camera, Error 
     return true;
 }
 
+bool check_skew(Field place, double skew, const SaccadeCamera *camera, Error *err)
+{
+    /* OpenCV's maps ignore skew too. It moves the top and bottom rows by this much. */
+    const double shear_px = fabs(skew * camera->cy / camera->fy);
+    return !(shear_px > 0.5) ||
+           field_error(place, err, "has a skew of %g: calibrate again with skew fixed at 0", skew);
+}
+
 /* From the first three columns of a matrix that has `columns`. */
 static bool set_intrinsics(Field place, const double *matrix, int columns, SaccadeCamera *camera,
                            Error *err)
@@ -86,16 +94,11 @@ static bool set_intrinsics(Field place, const double *matrix, int columns, Sacca
     if (fabs(middle[0]) + fabs(bottom[0]) + fabs(bottom[1]) + fabs(last - 1) > 1e-6)
         return field_error(place, err, "is not of the form [fx 0 cx, 0 fy cy, 0 0 1]%s",
                            top[2] == 0 ? ": transpose it" : "");
-    /* OpenCV's maps ignore skew too. It moves the top and bottom rows by this much. */
-    const double shear_px = fabs(top[1] * middle[2] / middle[1]);
-    if (shear_px > 0.5)
-        return field_error(place, err, "has a skew of %g: calibrate again with skew fixed at 0",
-                           top[1]);
     camera->fx = top[0];
     camera->fy = middle[1];
     camera->cx = top[2];
     camera->cy = middle[2];
-    return true;
+    return check_skew(place, top[1], camera, err);
 }
 
 bool read_camera_matrix(Field matrix, SaccadeCamera *camera, Error *err)
@@ -136,6 +139,13 @@ static void set_lens(SaccadeCamera *camera, SaccadeLens lens)
     camera->lens = is_pinhole ? SACCADE_LENS_PINHOLE : lens;
 }
 
+bool names_equidistant(const char *model)
+{
+    return word_is_one_of(word_of(model).text,
+                          "equidistant equi fisheye kannalabrandt kannalabrandt4 "
+                          "kannalabrandt8 kb4 opencvfisheye");
+}
+
 /* Leaves the lens unknown if neither the file nor the settings name it. */
 static bool find_lens(const Rig *rig, Field model, SaccadeLens *lens, Error *err)
 {
@@ -154,8 +164,7 @@ static bool find_lens(const Rig *rig, Field model, SaccadeLens *lens, Error *err
                        "rational brownconrady modifiedbrownconrady inversebrownconrady "
                        "pinhole pinholefull perspective rectified opencv fullopencv none 0 false"))
         *lens = SACCADE_LENS_RADIAL_TANGENTIAL;
-    else if (word_is_one_of(name.text, "equidistant equi fisheye kannalabrandt kannalabrandt4 "
-                                       "kannalabrandt8 kb4 opencvfisheye 1 true"))
+    else if (names_equidistant(name.text) || word_is_one_of(name.text, "1 true"))
         *lens = SACCADE_LENS_EQUIDISTANT;
     else
         return field_error(model, err,
@@ -200,8 +209,8 @@ bool read_named_distortion(const Rig *rig, Field model, const Field k[8], Saccad
     SaccadeLens lens = SACCADE_LENS_UNKNOWN;
     if (!find_lens(rig, model, &lens, err)) return false;
     if (!lens)
-        lens =
-            k[K4].node && !k[P1].node ? SACCADE_LENS_EQUIDISTANT : SACCADE_LENS_RADIAL_TANGENTIAL;
+        lens = k[K4].node && !k[P1].node && !k[K6].node ? SACCADE_LENS_EQUIDISTANT
+                                                        : SACCADE_LENS_RADIAL_TANGENTIAL;
     const Field *any = k[K1].node ? &k[K1] : &k[K2];
     if (lens == SACCADE_LENS_RADIAL_TANGENTIAL) {
         if (!k[K1].node || !k[K2].node || (k[K4].node && !k[P1].node))
@@ -210,13 +219,17 @@ bool read_named_distortion(const Rig *rig, Field model, const Field k[8], Saccad
         for (int i = 0; i < COEFFICIENTS; i++)
             if (!field_optional_number(k[i], &camera->distortion[i], err)) return false;
     } else {
-        const Field series[] = {k[K1], k[K2], k[K3], k[K4], k[K5]};
+        const Field series[] = {k[K1], k[K2], k[K3], k[K4], k[K5], k[K6], k[P1], k[P2]};
         const Field *first = &series[!k[K1].node]; /* VINS counts from k2 */
         for (int i = 0; i < 4; i++) {
             if (!first[i].node)
                 return field_error(*any, err, "belongs to no equidistant lens: that has k1 to k4");
             if (!field_numbers(first[i], &camera->distortion[i], 1, err)) return false;
         }
+        for (const Field *extra = first + 4; extra < series + COUNT_OF(series); extra++)
+            if (!field_is_zero(*extra))
+                return field_error(*extra, err,
+                                   "is not 0, but an equidistant lens has only k1 to k4");
     }
     set_lens(camera, lens);
     return true;

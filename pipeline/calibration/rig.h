@@ -59,7 +59,10 @@ bool read_size(Field size, SaccadeCamera *camera, Error *err);
 bool read_width_and_height(Field width, Field height, SaccadeCamera *camera, Error *err);
 /* From fx, fy, cx and cy. */
 bool read_named_intrinsics(const Field numbers[4], SaccadeCamera *camera, Error *err);
+/* After the intrinsics have been read. */
+bool check_skew(Field place, double skew, const SaccadeCamera *camera, Error *err);
 bool read_camera_matrix(Field matrix, SaccadeCamera *camera, Error *err);
+bool names_equidistant(const char *model);
 /* The model may be absent. */
 bool read_distortion(const Rig *rig, Field model, Field coefficients, SaccadeCamera *camera,
                      Error *err);

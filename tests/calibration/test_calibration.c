@@ -121,6 +121,9 @@ static void a_camera_may_be_spelt_out(void **state)
         "{" MATRIX ", " BROWN "}",
         "{" PINHOLE ", dist: [-0.2, 0.05, 0.001, -0.002, 0]}",
         "{" MATRIX ", D: [-0.2, 0.05, 0.001, -0.002, 0], fx: 1, k1: 9, rows: 6, cols: 9}",
+        "{model: ZED2, camera_type: usb, " MATRIX
+        ", D: [-0.2, 0.05, 0.001, -0.002, 0], rows: 6, cols: 9}",
+        "{camera_type: 1, " PINHOLE ", " BROWN ", skew: 0.1, s1: 0, s2: 0}",
         "{Camera: {model: perspective, cols: 1280, rows: 720, " PINHOLE ", " BROWN "}}",
         "{\n  // OpenCV's comment\n  cameras: [{" PINHOLE ", " BROWN "}]}"};
     for (int i = 0; i < COUNT_OF(radial); i++) {
@@ -129,6 +132,7 @@ static void a_camera_may_be_spelt_out(void **state)
     }
     static const char *const fisheyes[] = {
         "{" PINHOLE ", k1: 0.1, k2: 0.2, k3: 0.3, k4: 0.4}",
+        "{model: fisheye, " MATRIX ", D: [0.1, 0.2, 0.3, 0.4, 0]}",
         "{Camera.type: KannalaBrandt8, " PINHOLE ", k1: 0.1, k2: 0.2, k3: 0.3, k4: 0.4}",
         ("{model_type: KANNALA_BRANDT, projection_parameters: {k2: 0.1, k3: 0.2, k4: 0.3, k5: 0.4, "
          "mu: 700, mv: 701, u0: 642, v0: 358}}")};
@@ -141,6 +145,11 @@ static void a_camera_may_be_spelt_out(void **state)
         {"{" PINHOLE "}", "no distortion beside it"},
         {"{fx: 700, cx: 642, " BROWN "}", "needs fy"},
         {"{model: fisheye, " PINHOLE ", " BROWN "}", "k1 to k4"},
+        {"{model: fisheye, " PINHOLE ", " BROWN ", k3: 0, k4: 0}", "p1 is not 0"},
+        {"{" PINHOLE ", k1: 1, k2: 2, k3: 3, k4: 4, k5: 5, k6: 6}", "k1, k2, p1 and p2"},
+        {"{" PINHOLE ", k0: 0.1, k1: 0.2, k2: 0.3, k3: 0.4}", "k0 is no term"},
+        {"{" PINHOLE ", " BROWN ", s1: 0.1, tauX: 0.2, tauY: 0}", "tauX is no term"},
+        {"{" PINHOLE ", " BROWN ", skew: 20}", "a skew of 20"},
         {"{camera_model: pinhole, " PINHOLE ", D: [1, 2, 3, 4]}", "lens: equidistant"},
         {"{model_type: MEI, gamma1: 9, gamma2: 9, u0: 1, v0: 1, " BROWN "}", "'MEI' is not"},
         {"{K: {args: [], state: []}}", "NumPy"},
@@ -160,8 +169,22 @@ static void one_camera_and_a_baseline_are_a_rectified_pair(void **state)
         assert_true(pair[1].rectified && pair[1].fy == 701);
         assert_near(pair[1].baseline, 0.12, 1e-12);
     }
-    const char *depth = test_scratch_file("rgbd.yaml", "{" PINHOLE ", " BROWN ", Camera.bf: 40}");
-    assert_refused(READ(FILES(depth)), "describes one camera");
+    static const char *const depth_cameras[] = {
+        "{" PINHOLE ", " BROWN ", Camera.bf: 40}",
+        "{Camera1: {" PINHOLE ", k1: 0, k2: 0}, Stereo.b: 0.07, RGBD.DepthMapFactor: 1000}",
+        "{Camera: {" PINHOLE ", k1: 0, k2: 0, focal_x_baseline: 40}, depthmap_factor: 5000}"};
+    for (int i = 0; i < COUNT_OF(depth_cameras); i++)
+        assert_refused(READ(FILES(test_scratch_file("rgbd.yaml", depth_cameras[i]))),
+                       "describes one camera");
+}
+
+static void poses_that_vins_only_starts_from_are_refused(void **state)
+{
+    const char *left = SAMPLE("vins-left.yaml"), *right = SAMPLE("vins-right.yaml");
+    const char *guessed = edited(SAMPLE("vins.yaml"), "extrinsic: 0", "extrinsic: 1");
+    assert_refused(READ(FILES(left, right, guessed)), "only first guesses");
+    const char *mono = edited(SAMPLE("vins.yaml"), "body_T_cam1", "unused");
+    assert_refused(READ(FILES(left, right, mono)), "its body_T_cam is missing");
 }
 
 static void kalibr_cameras_may_have_other_names(void **state)
@@ -365,6 +388,7 @@ int main(void)
         cmocka_unit_test(opencv_files_are_read_as_opencv_reads_them),
         cmocka_unit_test(a_camera_may_be_spelt_out),
         cmocka_unit_test(one_camera_and_a_baseline_are_a_rectified_pair),
+        cmocka_unit_test(poses_that_vins_only_starts_from_are_refused),
         cmocka_unit_test(kalibr_cameras_may_have_other_names),
         cmocka_unit_test(only_ros_projections_are_in_metres),
         cmocka_unit_test(a_scale_is_never_guessed),

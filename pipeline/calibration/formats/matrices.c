@@ -86,16 +86,15 @@ static bool place_by_transform(RigCamera *entry, Field transform, Error *err)
     return true;
 }
 
-/* A rectified pair is written as one camera and a baseline. With distortion it is a depth camera.
- */
+/* A rectified pair is written as one camera and a baseline, and so is a depth camera. */
 static bool add_twin(Rig *rig, const Field *of, Error *err)
 {
     const RigCamera *first = &rig->cameras[0];
     const bool is_plain = of[ROLE_BASELINE].node;
     const Field baseline = of[is_plain ? ROLE_BASELINE : ROLE_FOCAL_BASELINE];
-    if (!baseline.node || first->camera.lens != SACCADE_LENS_PINHOLE) return true;
+    if (of[ROLE_DEPTH_FACTOR].node || first->camera.lens != SACCADE_LENS_PINHOLE) return true;
     double length = 0;
-    if (!field_numbers(baseline, &length, 1, err)) return false;
+    if (!field_optional_number(baseline, &length, err)) return false;
     if (length == 0) return true;
     RigCamera *twin = rig_add_camera(rig, "cam1", first->place, err);
     if (!twin) return false;
@@ -140,6 +139,23 @@ static void place_by_projections(Rig *rig, const Keys *keys, Error *why_not)
                              "is 0. Calibrate the cameras together, as a stereo pair");
 }
 
+/* Poses that VINS is told to refine may be a centimetre or more from the truth. */
+static void place_on_body(Rig *rig, const Keys *keys, Error *why_not)
+{
+    const Field are_guesses = keys->shared.of[ROLE_POSES_ARE_GUESSES];
+    rig->unit = 1;
+    if (!field_is_zero(are_guesses)) {
+        field_error(are_guesses, why_not,
+                    "is not 0, so body_T_cam0 and body_T_cam1 are only first guesses. Put in "
+                    "calibrated poses, and set it to 0");
+        return;
+    }
+    error_input(why_not, "its body_T_cam is missing");
+    for (int i = 0; i < rig->count && keys->cameras[i].of[ROLE_BODY_POSE].node; i++)
+        if (!place_by_transform(&rig->cameras[i], keys->cameras[i].of[ROLE_BODY_POSE], why_not))
+            return;
+}
+
 /* A mistake here matters only to a pair, so it is kept as the reason why there is none. */
 static void place_cameras(Rig *rig, const Keys *keys, Error *why_not)
 {
@@ -158,15 +174,8 @@ static void place_cameras(Rig *rig, const Keys *keys, Error *why_not)
         place_by_transform(&rig->cameras[1], shared[ROLE_SECOND_POSE], why_not);
         return;
     }
-    if (keys->cameras[0].of[ROLE_BODY_POSE].node && keys->cameras[1].of[ROLE_BODY_POSE].node) {
-        rig->unit = 1;
-        error_input(why_not, "its body_T_cam is missing");
-        for (int i = 0; i < rig->count && keys->cameras[i].of[ROLE_BODY_POSE].node; i++)
-            if (!place_by_transform(&rig->cameras[i], keys->cameras[i].of[ROLE_BODY_POSE], why_not))
-                break;
-        return;
-    }
-    place_by_projections(rig, keys, why_not);
+    (keys->cameras[0].of[ROLE_BODY_POSE].node ? place_on_body : place_by_projections)(rig, keys,
+                                                                                      why_not);
 }
 
 /* Only ROS promises metres. It has a file for each camera, and names the camera or its model. */

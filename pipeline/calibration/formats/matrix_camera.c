@@ -30,24 +30,31 @@ static bool read_intrinsics(const Field *of, SaccadeCamera *camera, Error *err)
     if (of[ROLE_MATRIX].node) return read_camera_matrix(of[ROLE_MATRIX], camera, err);
     if (!of[ROLE_FY].node || !of[ROLE_CX].node || !of[ROLE_CY].node)
         return field_error(of[ROLE_FX], err, "needs fy, cx and cy beside it");
-    return read_named_intrinsics(&of[ROLE_FX], camera, err);
+    double skew = 0;
+    return read_named_intrinsics(&of[ROLE_FX], camera, err) &&
+           field_optional_number(of[ROLE_SKEW], &skew, err) &&
+           check_skew(of[ROLE_SKEW], skew, camera, err);
 }
 
-/* Some call a fisheye a pinhole camera too, as Kalibr does. */
-static Field model_of(const Field *of)
+/* Some call a fisheye a pinhole camera too, as Kalibr does. A number is some program's own code. */
+static bool type_names_lens(const Field *of)
 {
-    const Field type = of[ROLE_CAMERA_TYPE];
-    const bool is_vague =
-        type.node && text_same_word(type.node->text, "pinhole") && !of[ROLE_P1].node;
-    return of[ROLE_MODEL].node || is_vague ? of[ROLE_MODEL] : type;
+    const YamlNode *type = of[ROLE_CAMERA_TYPE].node;
+    if (!type || text_to_real(type->text, &(double){0})) return false;
+    return of[ROLE_P1].node || !text_same_word(type->text, "pinhole");
 }
 
 static bool read_lens(const Rig *rig, const Matrices *keys, SaccadeCamera *camera, Error *err)
 {
     const Field *of = keys->of;
-    const Field model = model_of(of);
+    const Field model =
+        of[!of[ROLE_MODEL].node && type_names_lens(of) ? ROLE_CAMERA_TYPE : ROLE_MODEL];
     if (of[ROLE_DISTORTION].node)
         return read_distortion(rig, model, of[ROLE_DISTORTION], camera, err);
+    if (of[ROLE_OTHER_TERM].node)
+        return field_error(of[ROLE_OTHER_TERM], err,
+                           "is no term of a supported lens: name the coefficients as OpenCV does, "
+                           "and calibrate without thin-prism or tilt terms");
     if (of[ROLE_K1].node || of[ROLE_K2].node)
         return read_named_distortion(rig, model, &of[ROLE_K1], camera, err);
     return (model.node && text_same_word(model.node->text, "rectified")) ||

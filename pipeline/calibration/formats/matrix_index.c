@@ -47,8 +47,12 @@ static const char *const spellings[ROLE_COUNT] = {
     [ROLE_K4] = "k4 camerak4",
     [ROLE_K5] = "k5 camerak5",
     [ROLE_K6] = "k6 camerak6",
+    [ROLE_SKEW] = "skew",
+    [ROLE_OTHER_TERM] = "k0 k7 t1 t2 s1 s2 s3 s4 taux tauy",
     [ROLE_BASELINE] = "stereob",
     [ROLE_FOCAL_BASELINE] = "camerabf focalxbaseline",
+    [ROLE_DEPTH_FACTOR] = "depthmapfactor rgbddepthmapfactor",
+    [ROLE_POSES_ARE_GUESSES] = "estimateextrinsic",
 };
 
 static const char *const labels[LABEL_COUNT] = {
@@ -128,7 +132,8 @@ typedef struct Indexer {
 static bool store(const Indexer *indexer, Field field, Role role, int label, Error *err)
 {
     Field *slot = &(label == NO_LABEL ? indexer->unlabelled : &indexer->labelled[label])->of[role];
-    if (slot->node && !say_the_same(*slot, field))
+    if (role == ROLE_OTHER_TERM && field_is_zero(field)) return true;
+    if (role != ROLE_OTHER_TERM && slot->node && !say_the_same(*slot, field))
         return field_error(field, err, "disagrees with %s at %s:%d: keep one of them", slot->key,
                            slot->path, slot->line);
     *slot = field;
@@ -137,10 +142,13 @@ static bool store(const Indexer *indexer, Field field, Role role, int label, Err
 
 static bool index_details(const Indexer *indexer, Field map, int map_label, Error *err)
 {
-    const Role end = indexer->spelt_out ? ROLE_FX : ROLE_CAMERA_TYPE;
+    const Role end = indexer->spelt_out ? ROLE_FX : ROLE_COLUMNS;
     for (const YamlEntry *entry = map.node->entries; entry; entry = entry->next) {
         int label = map_label;
         const int role = classify(entry->key, ROLE_MODEL, end, &label);
+        if (role == ROLE_CAMERA_TYPE && !indexer->spelt_out &&
+            !names_equidistant(entry->value->text))
+            continue;
         if (role >= 0 && !store(indexer, field_of_entry(map, entry), role, label, err))
             return false;
     }

@@ -24,8 +24,8 @@ typedef enum Role {
     ROLE_REGION,
     ROLE_BINNING_X,
     ROLE_BINNING_Y,
-    /* Single numbers and words, which count only where the cameras are spelt out. */
-    ROLE_CAMERA_TYPE,
+    ROLE_CAMERA_TYPE, /* beside whole matrices only if a fisheye, as it may be a product's name */
+    /* Single numbers, which count only where the cameras are spelt out. */
     ROLE_COLUMNS, /* of the image beside a camera's type, but else perhaps of a board */
     ROLE_ROWS,
     ROLE_FX,
@@ -40,8 +40,12 @@ typedef enum Role {
     ROLE_K4,
     ROLE_K5,
     ROLE_K6,
+    ROLE_SKEW,
+    ROLE_OTHER_TERM,     /* the last coefficient that is not 0, and that none of our lenses has */
     ROLE_BASELINE,       /* of a rectified pair, in metres */
     ROLE_FOCAL_BASELINE, /* the same, times fx */
+    ROLE_DEPTH_FACTOR,   /* of a depth camera, whose baseline is made up */
+    ROLE_POSES_ARE_GUESSES,
     ROLE_COUNT,
 } Role;
 

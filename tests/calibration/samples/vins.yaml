@@ -1,6 +1,7 @@
 %YAML:1.0
 cam0_calib: "vins-left.yaml"
 cam1_calib: "vins-right.yaml"
+estimate_extrinsic: 0
 body_T_cam0: !!opencv-matrix
   data: [1, 0, 0, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
 body_T_cam1: !!opencv-matrix
