@@ -70,7 +70,11 @@ static void stop_player(Connection *self, Player **player)
 
 void connection_stop(Connection *self)
 {
-    if (self->attempt.player) self->stopped_ns = clock_now_ns();
+    const Attempt *attempt = &self->attempt;
+    if (attempt->player) {
+        self->stopped_ns = clock_now_ns();
+        self->dials_alone = attempt->rival && (attempt->ended || attempt->fault.kind);
+    }
     stop_player(self, &self->attempt.player);
     stop_player(self, &self->attempt.rival);
 }
@@ -161,7 +165,7 @@ static CaptureStatus explain_end(const Connection *self, Error *err)
 CaptureStatus connection_take(Connection *self, Delivery *delivery, Error *err)
 {
     Attempt *attempt = &self->attempt;
-    if (self->settings->live && attempt->player->launch.dialler) redial(self);
+    if (self->settings->live && attempt->player->launch.dialler && !self->dials_alone) redial(self);
     if (self->settings->live) ask_for_key_frame(self);
     read_bus(self); /* first, so that a sample sent before the end is not overlooked */
     const bool over = attempt->ended || attempt->fault.kind;

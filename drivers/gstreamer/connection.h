@@ -25,6 +25,7 @@ typedef struct Connection {
     Attempt attempt;
     Leftovers leftovers;
     int64_t stopped_ns; /* when the last attempt was told to */
+    bool dials_alone;   /* the server hung up on the last attempt, perhaps because of its rival */
     Error warning;      /* the last that was shown */
 } Connection;
 

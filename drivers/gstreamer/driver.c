@@ -53,8 +53,8 @@ static void stamp_frame(Gstreamer *self, const Delivery *delivery, CaptureTimes 
     times->capture_ns = times->source_ns =
         frame_clock_capture(&self->clock, (int64_t)stamp,
                             delivery->arrival_ns - MAX_DELAY_MS * NS_PER_MS, delivery->arrival_ns);
-    const unsigned gap = gaps_before(&self->gaps, buffer, (int64_t)stamp, self->live.period_ns);
-    if (gap > times->missed) times->missed = gap;
+    times->missed =
+        gaps_before(&self->gaps, buffer, (int64_t)stamp, self->live.period_ns, delivery->replaced);
 }
 
 static bool check_size(const Gstreamer *self, Error *err)

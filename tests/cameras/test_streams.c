@@ -115,6 +115,33 @@ static void a_slow_server_is_waited_for(void **state)
     close(server.socket);
 }
 
+static void a_slow_server_that_keeps_only_its_newest_client_is_dialled_once(void **state)
+{
+    Server server;
+    bind_tcp_server(&server, " ! " EIGHT_PIXELS);
+    assert_int_equal(listen(server.socket, 8), 0);
+    Watch watch = watch_live(server.pipeline, 60);
+    const int first = accept_from(&watch, &server), second = accept_from(&watch, &server);
+    close(first);
+    watch_until(&watch, CAPTURE_LOST);
+    while (is_readable(server.socket)) close(accept_from(&watch, &server)); /* tries now over */
+    int newest = accept_from(&watch, &server);
+    for (int step = 0, quiet = 0; quiet < 15; step++, quiet++) {
+        assert_true(step < PATIENT_STEPS);
+        watch_step(&watch);
+        if (!is_readable(server.socket)) continue;
+        close(newest);
+        newest = accept_from(&watch, &server);
+        quiet = 0;
+    }
+    send_text(newest, "12345678");
+    watch_until(&watch, CAPTURE_FRAME);
+    watch_close(&watch);
+    close(newest);
+    close(second);
+    close(server.socket);
+}
+
 static void a_fresh_try_overtakes_a_silent_one(void **state)
 {
     Server server;
@@ -154,6 +181,36 @@ static void a_stream_that_gives_data_but_no_frame_yet_is_kept(void **state)
     for (; sent < 1024; sent++) send_text(client, "2");
     watch_until(&watch, CAPTURE_FRAME);
     assert_int_equal(*(const char *)watch.capture.images[0].planes[0], '1');
+    watch_close(&watch);
+    close(client);
+    close(server.socket);
+}
+
+static int64_t pass_frame(Watch *watch, int client)
+{
+    send_text(client, "12345678");
+    watch_until(watch, CAPTURE_FRAME);
+    return watch->capture.times.capture_ns;
+}
+
+static void a_pause_between_bursts_is_no_loss(void **state)
+{
+    enum { PERIOD_MS = 250 };
+    Server server;
+    bind_tcp_server(&server, " do-timestamp=true ! "
+                             "video/x-raw,format=GRAY8,width=4,height=2,framerate=4/1");
+    assert_int_equal(listen(server.socket, 8), 0);
+    Watch watch = watch_live(server.pipeline, 60);
+    const int client = accept_from(&watch, &server);
+    pass_frame(&watch, client); /* which may come before the clock runs */
+    for (int tries = 0;; tries++) {
+        assert_true(tries < PATIENT_STEPS);
+        const int64_t first_ns = pass_frame(&watch, client);
+        if (pass_frame(&watch, client) - first_ns < PERIOD_MS * NS_PER_MS / 2) break;
+    }
+    clock_sleep_until(clock_now_ns() + NS_PER_MS * 3 * PERIOD_MS);
+    pass_frame(&watch, client);
+    assert_int_equal(watch.capture.times.missed, 0);
     watch_close(&watch);
     close(client);
     close(server.socket);
@@ -250,9 +307,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slow_server_is_waited_for),
+        cmocka_unit_test(a_slow_server_that_keeps_only_its_newest_client_is_dialled_once),
         cmocka_unit_test(a_fresh_try_overtakes_a_silent_one),
         cmocka_unit_test(a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind),
         cmocka_unit_test(a_stream_that_gives_data_but_no_frame_yet_is_kept),
+        cmocka_unit_test(a_pause_between_bursts_is_no_loss),
         cmocka_unit_test(a_pipe_is_lost_until_it_has_a_writer),
         cmocka_unit_test(a_pipeline_that_cannot_stop_is_replaced_and_freed_later),
         cmocka_unit_test(a_clip_on_a_server_is_played_once_at_its_pace),
