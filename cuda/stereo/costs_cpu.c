@@ -122,7 +122,7 @@ ELEMENT_FN void match_cell(Description left, const Mirror *restrict mirror, ptrd
 ELEMENT_FN void match_strip(const Workspace work, int row, int first_x, int step)
 {
     const int end_x = min_int(first_x + STRIP, work.settings.width);
-    Mirror mirror;
+    Mirror mirror = {0};
     fill_mirror(work, row, end_x - work.settings.min_disparity, end_x - first_x + work.levels,
                 &mirror);
     for (int x = first_x, column = first_x / step; x < end_x; x += step, column++) {

@@ -28,6 +28,7 @@ static void bind_server(Server *server, const char *before_port, const char *aft
 {
     *server = (Server){.socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0),
                        .address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
+    if (server->socket < 0) test_fail("no socket");
     socklen_t size = sizeof server->address;
     assert_int_equal(bind(server->socket, (struct sockaddr *)&server->address, size), 0);
     assert_int_equal(getsockname(server->socket, (struct sockaddr *)&server->address, &size), 0);
@@ -79,6 +80,7 @@ static void dial_in_vain(const char *before_port, const char *after_port)
     Server server;
     bind_server(&server, before_port, after_port);
     const int filler = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (filler < 0) test_fail("no socket");
     assert_int_equal(listen(server.socket, 0), 0);
     assert_int_equal(connect(filler, (struct sockaddr *)&server.address, sizeof server.address), 0);
     Watch watch = watch_live(server.pipeline, 1);
@@ -267,6 +269,7 @@ static void serve_file(int client, const char *path)
     char text[1024];
     struct stat about;
     const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) test_fail("cannot open %s", path);
     assert_int_equal(fstat(file, &about), 0);
     assert_true(read(client, text, sizeof text) > 0);
     snprintf(text, sizeof text,

@@ -187,6 +187,17 @@ static bool is_from_ros(const Keys *keys, Field first_file)
            (of[ROLE_MODEL].node && !strcasestr(of[ROLE_MODEL].key, "fisheye"));
 }
 
+/* Some rectified pairs spell out their second camera too, with the first one's numbers. */
+static bool only_repeats_the_first(const Rig *rig, const Keys *keys)
+{
+    const SaccadeCamera *a = &rig->cameras[0].camera;
+    const SaccadeCamera *b = &rig->cameras[1].camera;
+    return rig->count == 2 && keys->shared.of[ROLE_BASELINE].node &&
+           !keys->shared.of[ROLE_SECOND_POSE].node && a->lens == SACCADE_LENS_PINHOLE &&
+           b->lens == a->lens && a->fx == b->fx && a->fy == b->fy && a->cx == b->cx &&
+           a->cy == b->cy;
+}
+
 static bool read_files(Rig *rig, const Field *files, int count, Error *err)
 {
     if (count < 1) return error_input(err, "the calibration holds no camera");
@@ -203,6 +214,7 @@ static bool read_files(Rig *rig, const Field *files, int count, Error *err)
             return false;
         entry->frame = i;
     }
+    if (only_repeats_the_first(rig, keys)) rig->count = 1;
     if (rig->count == 1) return add_twin(rig, keys->cameras[0].of, err);
     place_cameras(rig, keys, &rig->unplaced);
     return true;
