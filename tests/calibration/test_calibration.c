@@ -162,9 +162,10 @@ static void one_camera_and_a_baseline_are_a_rectified_pair(void **state)
 {
     static const char *const texts[] = {
         "{Camera.type: Rectified, Camera1: {" PINHOLE "}, Stereo.b: 0.12}",
-        "{Camera1: {" PINHOLE "}, Camera2: {" PINHOLE "}, Stereo.b: 0.12}",
-        "{Camera.fx: 700, Camera.fy: 701, Camera.cx: 642, Camera.cy: 358, Camera.k1: 0, "
-        "Camera.k2: 0, Camera.bf: 84}"};
+        ("{Camera.type: Rectified, Camera1: {" PINHOLE "}, Camera2: {" PINHOLE
+         "}, Stereo.b: 0.12}"),
+        ("{Camera.fx: 700, Camera.fy: 701, Camera.cx: 642, Camera.cy: 358, Camera.k1: 0, "
+         "Camera.k2: 0, Camera.bf: 84}")};
     for (int i = 0; i < COUNT_OF(texts); i++) {
         assert_ok(READ(FILES(test_scratch_file("slam.yaml", texts[i]))));
         assert_true(pair[1].rectified && pair[1].fy == 701);

@@ -214,7 +214,7 @@ static bool read_files(Rig *rig, const Field *files, int count, Error *err)
             return false;
         entry->frame = i;
     }
-    if (only_repeats_the_first(rig, keys)) rig->count = 1;
+    if (only_repeats_the_first(rig, keys)) rig->cameras[--rig->count] = (RigCamera){0};
     if (rig->count == 1) return add_twin(rig, keys->cameras[0].of, err);
     place_cameras(rig, keys, &rig->unplaced);
     return true;
