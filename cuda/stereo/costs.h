@@ -18,7 +18,7 @@ enum {
     /* For a match outside the right picture: dearer than a true one and cheaper than a chance one,
      * so that a surface which leaves the picture keeps its disparity, and is then dropped. */
     OUTSIDE_COST = 76,
-    MIN_TEXTURE = 18, /* of cell_texture(), for Look.textured */
+    MIN_TEXTURE = 18, /* of cell_texture(), to be TEXTURED */
     BAND_SLACK = 5,   /* see least_texture */
     MIN_EDGE = 12,    /* in greys, for Look.on_edge */
     SELF_SHIFT = 4,   /* in pixels; see distinctness_of */
@@ -137,10 +137,11 @@ ELEMENT_FN Survey survey_cell(const Workspace *work, int step, int column, int r
     const Description description = describe_cell(work, 0, x, row);
     const bool flat = texture == 0 && description.census == 0;
     const bool usable = work->left_usable[cell_index(work, column, row)];
-    const bool textured = texture >= least_texture(*work->tone);
+    const bool textured = usable && texture >= least_texture(*work->tone);
+    const int kind = textured ? TEXTURED : FAINT;
     const Survey survey = {{(uint8_t)grey,
-                            (uint8_t)distinctness_of(work, description, step, x, row), flat,
-                            usable && textured, usable && contrast >= MIN_EDGE},
+                            (uint8_t)distinctness_of(work, description, step, x, row),
+                            (uint8_t)(flat ? (int)FLAT : kind), usable && contrast >= MIN_EDGE},
                            work->jump_penalties[to_neighbour],
                            work->jump_penalties[abs_int(grey - grey_above)]};
     return survey;

@@ -59,7 +59,8 @@ ELEMENT_FN bool wins_its_claim(const StereoSettings *settings, const uint32_t *c
  * needs more margin than three paths can bring, which it gets only inside a surface. */
 ELEMENT_FN bool is_unique(const StereoSettings *settings, Match match, Look look)
 {
-    if (look.flat && match.margin <= 3 * min_int(2 * settings->p1, settings->p2)) return false;
+    if (look.texture == FLAT && match.margin <= 3 * min_int(2 * settings->p1, settings->p2))
+        return false;
     return 100 * match.margin > settings->uniqueness * (match.sum + match.margin);
 }
 
@@ -75,7 +76,7 @@ ELEMENT_FN int match_confidence(Match match)
  * better than its own surroundings, so a cell is charged for the lack of a clear lead. */
 ELEMENT_FN int merit_of(Match match, Look look, int fit)
 {
-    if (!look.textured) return NO_MERIT;
+    if (look.texture != TEXTURED) return NO_MERIT;
     return match.margin - max_int(fit + CLEAR_LEAD - look.distinctness, 0);
 }
 

@@ -146,7 +146,7 @@ ELEMENT_FN int score_along(const Workspace *work, const Line *line, int along)
     if (was_kept(ballot)) return agrees_with(line, ballot) ? AGREEMENT : CONTRADICTION;
     /* Blank cells agree with whatever the paths bring them. */
     const bool agrees =
-        agrees_with(line, ballot) && work->looks[cell_index(work, column, row)].textured;
+        agrees_with(line, ballot) && work->looks[cell_index(work, column, row)].texture == TEXTURED;
     const int score = lead_at(work, column, row, level) - TOLL + (agrees ? AGREEMENT : 0);
     if (!is_lone(work, line)) return score;
     /* On a repeating pattern the ballots flip between periods, but the sides fit the line too. */

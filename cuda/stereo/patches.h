@@ -91,9 +91,11 @@ ELEMENT_FN void settle_cell(const Workspace *work, int column, int row, int root
 {
     const int needed = MIN_EVIDENCE * USUAL_WEIGHT << 2 * finer_shift(work);
     Estimate *estimate = &work->estimates[cell_index(work, column, row)];
-    if (estimate->disparity != NO_DISPARITY && work->evidence[root] >= needed) return;
     const Estimate unknown = {estimate->grey, 0, NO_DISPARITY};
-    *estimate = unknown;
+    if (estimate->disparity != NO_DISPARITY) {
+        if (work->evidence[root] >= needed) return;
+        *estimate = unknown;
+    }
     uint32_t *ballot = &work->ballots[framed_index(work, column, row)];
-    *ballot -= (uint32_t)ballot_confidence(*ballot);
+    if (*ballot) *ballot -= (uint32_t)ballot_confidence(*ballot);
 }

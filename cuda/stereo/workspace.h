@@ -47,13 +47,18 @@ typedef struct Tone {
     int band_edge; /* the slope, above level ground, at a step of one quantum */
 } Tone;
 
+enum Texture {
+    FLAT, /* no trace of any, as where the sky is clipped to white */
+    FAINT,
+    TEXTURED, /* enough to tell one disparity from the next */
+};
+
 /* How a cell of the left image looks. */
 typedef struct __attribute__((aligned(4))) Look {
     uint8_t grey;
     uint8_t distinctness; /* what a match with its own surroundings costs: see distinctness_of */
-    bool flat : 1;        /* with no trace of texture, as where the sky is clipped to white */
-    bool textured : 1;    /* enough to tell one disparity from the next */
-    bool on_edge : 1;     /* bolder than noise, so the right eye should see it too */
+    uint8_t texture;
+    bool on_edge; /* of a contrast that noise does not reach, so the right eye should see it too */
 } Look;
 
 /* A cell's cheapest level. */

@@ -4,7 +4,6 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,13 +64,15 @@ static void send_text(int fd, const char *text)
     assert_int_equal(write(fd, text, strlen(text)), strlen(text));
 }
 
-static size_t count_open_files(void)
+static int count_open_files(void) { return count_entries("/proc/self/fd"); }
+
+/* GStreamer's threads may let go of a pipeline's last files just after it has stopped. */
+static void assert_open_files_fall_to(int count)
 {
-    glob_t files;
-    assert_int_equal(glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &files), 0);
-    const size_t count = files.gl_pathc;
-    globfree(&files);
-    return count;
+    for (int step = 0; count_open_files() > count; step++) {
+        assert_true(step < PATIENT_STEPS);
+        clock_sleep_until(clock_now_ns() + 100 * NS_PER_MS);
+    }
 }
 
 /* With its backlog full a listener ignores a connect(), as a host that is switched off does. */
@@ -95,9 +96,9 @@ static void a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind(void *
 {
     needs_elements("tcpclientsrc", "rtspsrc", "decodebin");
     dial_in_vain("rtspsrc location=rtsp://127.0.0.1:", " ! decodebin");
-    const size_t files = count_open_files(); /* GLib keeps some once they have been needed */
+    const int files = count_open_files(); /* GLib keeps some once they have been needed */
     dial_in_vain("tcpclientsrc host=127.0.0.1 port=", "");
-    assert_int_equal(count_open_files(), files);
+    assert_open_files_fall_to(files);
 }
 
 static void a_slow_server_is_waited_for(void **state)
@@ -251,7 +252,7 @@ static void a_pipeline_that_cannot_stop_is_replaced_and_freed_later(void **state
              "multifilesrc location=%s ! fakesink async=false videotestsrc is-live=true ! "
              "video/x-raw,width=8,height=8 ! identity error-after=3",
              fifo);
-    const size_t files = count_open_files();
+    const int files = count_open_files();
     Watch watch = watch_live(pipeline, 60);
     for (int round = 0; round < 2; round++) {
         watch_until(&watch, CAPTURE_FRAME);
@@ -261,7 +262,7 @@ static void a_pipeline_that_cannot_stop_is_replaced_and_freed_later(void **state
     assert_true(writer >= 0 && unlink(fifo) == 0);
     close(writer);
     watch_close(&watch);
-    assert_int_equal(count_open_files(), files);
+    assert_open_files_fall_to(files);
 }
 
 static void serve_file(int client, const char *path)
