@@ -137,11 +137,11 @@ ELEMENT_FN Survey survey_cell(const Workspace *work, int step, int column, int r
     const Description description = describe_cell(work, 0, x, row);
     const bool flat = texture == 0 && description.census == 0;
     const bool usable = work->left_usable[cell_index(work, column, row)];
-    const bool textured = usable && texture >= least_texture(*work->tone);
-    const int kind = textured ? TEXTURED : FAINT;
+    uint8_t kind = flat ? FLAT : FAINT;
+    if (usable && texture >= least_texture(*work->tone)) kind = TEXTURED;
     const Survey survey = {{(uint8_t)grey,
-                            (uint8_t)distinctness_of(work, description, step, x, row),
-                            (uint8_t)(flat ? (int)FLAT : kind), usable && contrast >= MIN_EDGE},
+                            (uint8_t)distinctness_of(work, description, step, x, row), kind,
+                            usable && contrast >= MIN_EDGE},
                            work->jump_penalties[to_neighbour],
                            work->jump_penalties[abs_int(grey - grey_above)]};
     return survey;
