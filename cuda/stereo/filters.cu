@@ -133,7 +133,8 @@ static __global__ void judge_plots(const Workspace work)
     if (threadIdx.x < LANES) call_jury(work, doubt, jury);
     if (threadIdx.x == 0) best_key = NO_REPEAT;
     __syncthreads();
-    for (int probe = threadIdx.x; probe < PROBES; probe += JUDGE_THREADS) {
+    for (int probe = threadIdx.x; probe < probe_count(&work.settings, blockIdx.x);
+         probe += JUDGE_THREADS) {
         const int key = probe_key(&work, &jury, probe);
         if (key != NO_REPEAT) atomicMax(&best_key, key);
     }

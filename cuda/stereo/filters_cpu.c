@@ -68,7 +68,8 @@ VECTORISED static int find_repeat(const Workspace work, int plot_column, int plo
         if (find_witness(&work, plot_column, plot_row, i, doubt, &jury.witnesses[jury.count]))
             jury.allowance += jury.witnesses[jury.count++].allowance;
     int best_key = NO_REPEAT;
-    for (int i = 0; i < PROBES; i++) best_key = max_int(best_key, probe_key(&work, &jury, i));
+    for (int i = 0; i < probe_count(&work.settings, plot_column); i++)
+        best_key = max_int(best_key, probe_key(&work, &jury, i));
     return repeat_of(best_key);
 }
 

@@ -1,14 +1,20 @@
 /* Bricks, a fence or wallpaper that is too near can match a whole period off, with large, sharp
  * patches. So some matched cells of each plot, its "witnesses", are also tried at disparities
  * outside the range, the "probes". If one probe fits them better than their matches do, it is the
- * plot's "repeat", and each cell there must show that it fits its own match clearly better. */
+ * plot's "repeat", and each cell there must show that it fits its own match clearly better.
+ *
+ * In the left band the same happens within the range, to cells whose true match has left the right
+ * image. There the range is probed too, for just those cells. */
 #pragma once
 
+#include "base/limits.h"
 #include "cuda/stereo/filters.h"
 
 enum {
-    PROBES = 512,
-    FAR_PROBES = 192, /* those that lie below the range */
+    /* In this order: below the range, above it, and within it. */
+    FAR_PROBES = 192,
+    OUTER_PROBES = 512,
+    MAX_PROBES = OUTER_PROBES + MAX_DISPARITIES,
     NO_REPEAT = -1,
     WITNESSES = 16,
     /* In a doubted plot, a probe may cost this fraction more than a match and still fit. */
@@ -57,10 +63,24 @@ ELEMENT_FN bool find_witness(const Workspace *work, int plot_column, int plot_ro
     return false;
 }
 
+ELEMENT_FN int probe_count(const StereoSettings *settings, int plot_column)
+{
+    const bool in_left_band =
+        plot_column * 2 * TILE_COLUMNS < settings->min_disparity + settings->disparities;
+    return OUTER_PROBES + (in_left_band ? settings->disparities : 0);
+}
+
 ELEMENT_FN int probe_disparity(const StereoSettings *settings, int probe)
 {
+    if (probe >= OUTER_PROBES) return settings->min_disparity + probe - OUTER_PROBES;
     return settings->min_disparity + probe - FAR_PROBES +
            (probe < FAR_PROBES ? 0 : settings->disparities);
+}
+
+/* Whether the paths have already weighed a probe against a witness's match. */
+ELEMENT_FN bool was_searched(const Witness *witness, int probe, int disparity)
+{
+    return probe >= OUTER_PROBES && witness->x[0] >= disparity;
 }
 
 /* What a witness costs at another disparity. Where that puts its left cell outside the right image,
@@ -87,20 +107,26 @@ typedef struct Jury {
 ELEMENT_FN int probe_key(const Workspace *work, const Jury *jury, int probe)
 {
     const int disparity = probe_disparity(&work->settings, probe);
+    /* In the left band only a few witnesses can be tried, and only a few cells are at stake. */
+    const int needed = probe < OUTER_PROBES ? MIN_SAVING : 0;
     int saving = jury->allowance;
-    for (int i = 0; i < jury->count && saving > MIN_SAVING; i++)
-        saving -= probe_cost(work, &jury->witnesses[i], disparity);
-    return saving > MIN_SAVING ? saving * PROBES + probe : NO_REPEAT;
+    for (int i = 0; i < jury->count && saving > needed; i++) {
+        const Witness *witness = &jury->witnesses[i];
+        saving -= was_searched(witness, probe, disparity) ? witness->allowance
+                                                          : probe_cost(work, witness, disparity);
+    }
+    return saving > needed ? saving * MAX_PROBES + probe : NO_REPEAT;
 }
 
 ELEMENT_FN int repeat_of(int best_key)
 {
-    return best_key == NO_REPEAT ? NO_REPEAT : best_key % PROBES;
+    return best_key == NO_REPEAT ? NO_REPEAT : best_key % MAX_PROBES;
 }
 
 ELEMENT_FN int evidence_against_repeat(const Workspace *work, int column, int row, int repeat)
 {
     const Witness cell = witness_at(work, column, row);
-    const int cost = probe_cost(work, &cell, probe_disparity(&work->settings, repeat));
-    return REPEAT_WEIGHT * (cost - cell.allowance - REPEAT_LEAD);
+    const int disparity = probe_disparity(&work->settings, repeat);
+    if (was_searched(&cell, repeat, disparity)) return INT16_MAX;
+    return REPEAT_WEIGHT * (probe_cost(work, &cell, disparity) - cell.allowance - REPEAT_LEAD);
 }

@@ -117,6 +117,18 @@ static void a_repeating_surface_is_unknown_only_if_it_is_too_near(void **state)
     }
 }
 
+/* Where its true match has left the right image, it still has one a period short. */
+static void a_repeating_surface_gets_no_depth_in_the_left_band(void **state)
+{
+    for (int i = 0; i < 8; i++) {
+        const int disparity = 30 + 4 * i;
+        Pair pair = draw_wallpaper(WIDTH, HEIGHT, disparity - 8 - i, disparity);
+        pair.settings.disparities = 64;
+        assert_between(share_of_pair(&pair, (Box){0, 0, disparity, HEIGHT}, 0, INFINITY), 0, 5);
+        pair_free(&pair);
+    }
+}
+
 static void something_too_near_hides_only_itself(void **state)
 {
     for (int visible = 20; visible <= 60; visible += 40) {
@@ -141,6 +153,7 @@ int main(void)
         cmocka_unit_test(one_covered_lens_and_unrelated_views_are_unknown),
         cmocka_unit_test(surfaces_outside_the_range_are_unknown),
         cmocka_unit_test(a_repeating_surface_is_unknown_only_if_it_is_too_near),
+        cmocka_unit_test(a_repeating_surface_gets_no_depth_in_the_left_band),
         cmocka_unit_test(something_too_near_hides_only_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
