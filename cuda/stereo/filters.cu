@@ -148,8 +148,8 @@ static __global__ void judge_plots(const Workspace work)
  * since replaced, but every link that a cell has ever had leads to one of its ancestors. */
 static __device__ int find_root(int *parents, int cell)
 {
-    for (int parent = __ldca(&parents[cell]); parent != cell;) {
-        const int grandparent = __ldca(&parents[parent]);
+    for (int parent = parents[cell]; parent != cell;) {
+        const int grandparent = parents[parent];
         if (grandparent != parent) parents[cell] = grandparent;
         cell = parent;
         parent = grandparent;
