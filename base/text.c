@@ -39,7 +39,7 @@ char *text_read_file(Arena *arena, const char *path, size_t max_bytes, Error *er
     char *text = arena_alloc(arena, max_bytes + 1, err);
     if (!text || !read_whole(path, text, max_bytes, err)) return NULL;
     end_lines_in_newline(text);
-    return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+    return text_starts_with(text, mark) ? text + strlen(mark) : text;
 }
 
 char *text_next_line(char **rest) { return *rest && **rest ? text_trim(strsep(rest, "\n")) : NULL; }
@@ -71,6 +71,11 @@ bool text_to_integer(const char *text, int64_t *value)
     char *end = NULL;
     *value = strtoll(text, &end, 10);
     return end != text && *end == '\0' && *value != INT64_MAX && *value != INT64_MIN;
+}
+
+bool text_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
 static int fold(char c)

@@ -14,6 +14,8 @@ char *text_trim(char *text);
 bool text_to_real(const char *text, double *value);
 bool text_to_integer(const char *text, int64_t *value);
 
+bool text_starts_with(const char *text, const char *start);
+
 /* Equal but for letter case, and for - against _. */
 bool text_same_word(const char *a, const char *b);
 

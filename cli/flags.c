@@ -96,18 +96,13 @@ static bool note_value(Parser *parser, const Flag *flag, const char *value, Erro
     return true;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool parse_flag(Parser *parser, char *word, Error *err)
 {
     char *value = word;
     strsep(&value, "=");
     const char *name = strcmp(word, "-o") == 0 ? "output" : word + strspn(word, "-");
     const Flag *flag = find_flag(parser->flags, name);
-    if (!flag && !value && starts_with(name, "no-")) {
+    if (!flag && !value && text_starts_with(name, "no-")) {
         const Flag *denied = find_flag(parser->flags, name + strlen("no-"));
         if (denied && denied->key->type == KEY_BOOL)
             return note_value(parser, denied, "false", err);
@@ -116,7 +111,7 @@ static bool parse_flag(Parser *parser, char *word, Error *err)
     if (value || flag->key->type == KEY_BOOL)
         return note_value(parser, flag, value ? value : "true", err);
     /* As after `-o $OUT`, if OUT is not set. */
-    if (parser->next == parser->end || starts_with(*parser->next, "--"))
+    if (parser->next == parser->end || text_starts_with(*parser->next, "--"))
         return error_input(err, "%s needs a value", word);
     return note_value(parser, flag, *parser->next++, err);
 }

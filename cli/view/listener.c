@@ -1,6 +1,7 @@
 #include "cli/view/listener.h"
 
 #include "base/log.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -99,7 +100,7 @@ bool listener_is_addressed(int connection, const char *host, TextList allowed)
     Place local;
     if (!host || !host_name(name, sizeof name, host) || !local_place(connection, &local))
         return false;
-    const bool is_mapped = strncmp(local.address, mapped, strlen(mapped)) == 0;
+    const bool is_mapped = text_starts_with(local.address, mapped);
     const char *const ours[] = {"localhost", "127.0.0.1", "::1",
                                 local.address + (is_mapped ? strlen(mapped) : 0)};
     for (int i = 0; i < COUNT_OF(ours); i++)

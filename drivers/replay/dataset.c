@@ -146,7 +146,7 @@ static bool load_camera(const Loader *loader, const char *name, Reel *reel, Erro
         return error_input(err, "%s has no camera folder '%s'", loader->root, name);
     char *folder = arena_printf(loader->arena, err, "%s/%s", loader->root, name);
     if (!folder) return false;
-    const bool is_kitti = strncmp(name, "image_", strlen("image_")) == 0;
+    const bool is_kitti = text_starts_with(name, "image_");
     return (is_kitti ? load_kitti : load_euroc)(loader, folder, reel, err);
 }
 

@@ -116,7 +116,7 @@ static bool parse_path(const Key *key, const char *text, const char *folder, con
                        Arena *arena, Error *err)
 {
     const char *home = getenv("HOME");
-    if (home && strncmp(text, "~/", 2) == 0)
+    if (home && text_starts_with(text, "~/"))
         *path = arena_printf(arena, err, "%s%s", home, text + 1);
     else
         *path = arena_printf(arena, err, "%s%s", text[0] == '/' ? "" : folder, text);

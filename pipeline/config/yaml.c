@@ -232,7 +232,7 @@ const YamlNode *yaml_parse(Arena *arena, const char *path, char *text, Error *er
     /* OpenCV starts its files with "%YAML:1.0", which is no valid directive. */
     char *start = text;
     while (*(start += strspn(start, " \t\n")) == '#') start += strcspn(start, "\n");
-    if (strncmp(start, "%YAML:", strlen("%YAML:")) == 0) *start = '#';
+    if (text_starts_with(start, "%YAML:")) *start = '#';
 
     Parser parser = {.arena = arena, .line = 1};
     if (!yaml_parser_initialize(&parser.yaml)) {

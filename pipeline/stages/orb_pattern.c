@@ -12,12 +12,12 @@ static void blank_comments(char *text)
 {
     for (; *text; text++) {
         const char *end = text;
-        if (*text == '#' || strncmp(text, "//", 2) == 0) end = text + strcspn(text, "\n");
-        const char *close = strncmp(text, "/*", 2) == 0 ? strstr(text + 2, "*/") : NULL;
-        if (close)
+        if (*text == '#' || text_starts_with(text, "//")) end = text + strcspn(text, "\n");
+        if (text_starts_with(text, "/*")) {
+            const char *close = strstr(text + 2, "*/");
+            if (!close) return; /* the parser will point at it */
             end = close + 2;
-        else if (strncmp(text, "/*", 2) == 0)
-            return; /* the parser will point at it */
+        }
         for (char *at = text; at < end; at++)
             if (*at != '\n') *at = ' ';
     }

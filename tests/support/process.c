@@ -36,7 +36,7 @@ static void become(const char *const words[])
     if (!words[0]) return;
     const char *emulated[MAX_WORDS + 2] = {SACCADE_EMULATOR};
     for (int i = 0; i < MAX_WORDS && words[i]; i++) emulated[i + 1] = words[i];
-    const bool is_ours = strstr(words[0], SACCADE_BUILD_FOLDER) == words[0];
+    const bool is_ours = text_starts_with(words[0], SACCADE_BUILD_FOLDER);
     if (is_ours && *SACCADE_EMULATOR) words = emulated;
     execvp(words[0], (char *const *)words);
 }
