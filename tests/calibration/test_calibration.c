@@ -123,6 +123,7 @@ static void a_camera_may_be_spelt_out(void **state)
         "{" MATRIX ", D: [-0.2, 0.05, 0.001, -0.002, 0], fx: 1, k1: 9, rows: 6, cols: 9}",
         "{model: ZED2, camera_type: usb, " MATRIX
         ", D: [-0.2, 0.05, 0.001, -0.002, 0], rows: 6, cols: 9}",
+        "{model_type: PINHOLE, fisheye: 1, " PINHOLE ", " BROWN "}",
         "{camera_type: 1, " PINHOLE ", " BROWN ", skew: 0.1, s1: 0, s2: 0}",
         "{Camera: {model: perspective, cols: 1280, rows: 720, " PINHOLE ", " BROWN "}}",
         "{\n  // OpenCV's comment\n  cameras: [{" PINHOLE ", " BROWN "}]}"};
@@ -135,7 +136,7 @@ static void a_camera_may_be_spelt_out(void **state)
         "{model: fisheye, " MATRIX ", D: [0.1, 0.2, 0.3, 0.4, 0]}",
         "{Camera.type: KannalaBrandt8, " PINHOLE ", k1: 0.1, k2: 0.2, k3: 0.3, k4: 0.4}",
         ("{model_type: KANNALA_BRANDT, projection_parameters: {k2: 0.1, k3: 0.2, k4: 0.3, k5: 0.4, "
-         "mu: 700, mv: 701, u0: 642, v0: 358}}")};
+         "mu: 700, mv: 701, u0: 642, v0: 358}, fisheye: 0}")};
     for (int i = 0; i < COUNT_OF(fisheyes); i++) {
         assert_ok(read_one(fisheyes[i], &err));
         assert_int_equal(pair->lens, SACCADE_LENS_EQUIDISTANT);
@@ -152,6 +153,7 @@ static void a_camera_may_be_spelt_out(void **state)
         {"{" PINHOLE ", " BROWN ", skew: 20}", "a skew of 20"},
         {"{camera_model: pinhole, " PINHOLE ", D: [1, 2, 3, 4]}", "lens: equidistant"},
         {"{model_type: MEI, gamma1: 9, gamma2: 9, u0: 1, v0: 1, " BROWN "}", "'MEI' is not"},
+        {"{model_type: MEI, fisheye: 0, mirror: {xi: 2}, " PINHOLE ", " BROWN "}", "'MEI' is not"},
         {"{K: {args: [], state: []}}", "NumPy"},
         {"Calibration results\n====", "camchain.yaml"}};
     for (int i = 0; i < COUNT_OF(refused); i++)

@@ -184,7 +184,7 @@ static bool is_from_ros(const Keys *keys, Field first_file)
     const Field *of = keys->cameras[0].of;
     if (keys->whole_files < keys->count || !of[ROLE_PROJECTION].node) return false;
     return yaml_get(first_file.node, "camera matrix") || yaml_get(first_file.node, "camera_name") ||
-           (of[ROLE_MODEL].node && !strcasestr(of[ROLE_MODEL].key, "fisheye"));
+           matrices_name_model(&keys->cameras[0]);
 }
 
 /* Some rectified pairs spell out their second camera too, with the first one's numbers. */

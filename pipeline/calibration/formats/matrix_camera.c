@@ -47,8 +47,9 @@ static bool type_names_lens(const Field *of)
 static bool read_lens(const Rig *rig, const Matrices *keys, SaccadeCamera *camera, Error *err)
 {
     const Field *of = keys->of;
+    /* A type outranks a flag, as VINS's `fisheye` only turns on a mask. */
     const Field model =
-        of[!of[ROLE_MODEL].node && type_names_lens(of) ? ROLE_CAMERA_TYPE : ROLE_MODEL];
+        of[!matrices_name_model(keys) && type_names_lens(of) ? ROLE_CAMERA_TYPE : ROLE_MODEL];
     if (of[ROLE_DISTORTION].node)
         return read_distortion(rig, model, of[ROLE_DISTORTION], camera, err);
     if (of[ROLE_OTHER_TERM].node)

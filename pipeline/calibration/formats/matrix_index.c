@@ -208,6 +208,11 @@ bool matrix_index_file(Field file, bool spelt_out, Matrices labelled[LABEL_COUNT
     return index_map(&(Indexer){labelled, unlabelled, spelt_out, 0, 0}, file, NO_LABEL, 0, err);
 }
 
+bool matrices_name_model(const Matrices *keys)
+{
+    return keys->of[ROLE_MODEL].node && !strcasestr(keys->of[ROLE_MODEL].key, "fisheye");
+}
+
 Field matrices_place(const Matrices *keys)
 {
     return keys->of[keys->of[ROLE_MATRIX].node ? ROLE_MATRIX : ROLE_FX];

@@ -64,5 +64,8 @@ bool matrix_index_file(Field file, bool spelt_out, Matrices labelled[LABEL_COUNT
  */
 Field matrices_place(const Matrices *keys);
 
+/* Whether the lens model is given by its name, rather than by a flag such as `fisheye: 0`. */
+bool matrices_name_model(const Matrices *keys);
+
 /* matrix_camera.c: all of a camera but its pose. */
 bool matrices_read_camera(const Rig *rig, const Matrices *keys, SaccadeCamera *camera, Error *err);
