@@ -5,7 +5,6 @@
 #include "client/rendezvous.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,14 +77,6 @@ void wait_until_at_least(atomic_int *counter, int value)
     for (const int64_t start_ns = clock_now_ns(); *counter < value;) nap(start_ns);
 }
 
-SaccadeReader *reader_open(const char *address)
-{
-    use_private_runtime_folder();
-    SaccadeReader *reader = NULL;
-    if (saccade_open(&reader, address, 0) != 0) test_fail("%s", saccade_error());
-    return reader;
-}
-
 SaccadeReader *reader_join(Publisher *writer, const char *address)
 {
     const int before = publisher_readers(writer);
@@ -111,8 +102,7 @@ bool is_intact(const SaccadeFrame *frame)
 
 const SaccadeFrame *expect_frame(SaccadeReader *reader, uint64_t number)
 {
-    const SaccadeFrame *frame = NULL;
-    if (saccade_read(reader, &frame, PATIENCE_MS) != 0) test_fail("%s", saccade_error());
+    const SaccadeFrame *frame = reader_next(reader);
     assert_int_equal(frame->messages[0].stamp.frame, number);
     assert_true(is_intact(frame));
     return frame;
@@ -154,12 +144,6 @@ Process child_start(int (*body)(void *), void *argument)
     if (pid > 0) return (Process){.pid = pid, .output_path = empty, .errors_path = empty};
     /* A failed assertion or a crash must end the child, not carry on with the next test. */
     _exit(setenv("CMOCKA_TEST_ABORT", "1", 1) == 0 ? body(argument) : EXIT_FAILURE);
-}
-
-void child_kill(Process *child)
-{
-    assert_int_equal(kill(child->pid, SIGKILL), 0);
-    assert_int_equal(process_wait(child), 128 + SIGKILL);
 }
 
 void *shared_alloc(size_t bytes)

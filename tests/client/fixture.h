@@ -4,10 +4,10 @@
 #include "client/wire.h"
 #include "pipeline/publish/publisher.h"
 #include "support/process.h"
+#include "support/reading.h"
 
 /* The pipeline is named "rig". Its topics are "left" and "depth" of one camera, and "other". */
 enum { LEFT, DEPTH, OTHER };
-enum { PATIENCE_MS = 60000 };
 
 typedef struct WriterOptions {
     int width;               /* of its square images; 16 by default */
@@ -24,8 +24,7 @@ void publish_keeping(Publisher *writer, int topic, uint64_t frame, Keeping *keep
 void publish(Publisher *writer, int topic, uint64_t frame);
 void wait_for_readers(Publisher *writer, int count);
 
-SaccadeReader *reader_open(const char *address);
-/* Also waits until the writer has let it in. */
+/* As reader_open, but waits until the writer has let it in. */
 SaccadeReader *reader_join(Publisher *writer, const char *address);
 bool is_intact(const SaccadeFrame *frame);
 /* The next read must give this frame, intact. */
@@ -40,7 +39,6 @@ WireHello hello_for(const char *topic);
 /* Runs `body` in a child that dies with the test, and exits with what it returns. Start children
  * before any thread, which the sanitizers need. */
 Process child_start(int (*body)(void *), void *argument);
-void child_kill(Process *child);
 /* Zeroed memory that later children share. */
 void *shared_alloc(size_t bytes);
 

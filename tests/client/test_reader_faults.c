@@ -93,7 +93,7 @@ static int hoard(void *unused)
     wait_until_at_least(&scene->started, 1);
     SaccadeReader *reader = reader_open("rig/left,depth");
     const SaccadeFrame *held[2];
-    for (int i = 0; i < 2; i++) assert_int_equal(saccade_read(reader, &held[i], PATIENCE_MS), 0);
+    for (int i = 0; i < 2; i++) held[i] = reader_next(reader);
     expect_failure(reader, -ENOBUFS, "");
     scene->ready++;
     while (is_intact(held[0]) && is_intact(held[1])) usleep(1000);
@@ -118,7 +118,7 @@ static void readers_that_never_release_and_are_killed(void **state)
     for (int wave = 0; wave < 2; wave++) {
         play_until_ready(wave * SEATS + SEATS - 1);
         usleep(10000); /* for them to check their frames */
-        for (int i = 0; i < SEATS - 1; i++) child_kill(&hoarders[wave * (SEATS - 1) + i]);
+        for (int i = 0; i < SEATS - 1; i++) process_kill(&hoarders[wave * (SEATS - 1) + i]);
         wait_for_readers(writer, 1);
         scene->ready++;
     }
@@ -147,7 +147,7 @@ static void a_reader_frozen_at_any_moment(void **state)
         play_frames(200);
         assert_int_equal(kill(child.pid, SIGCONT), 0);
     }
-    child_kill(&child);
+    process_kill(&child);
     drop_curtain();
 }
 
@@ -225,9 +225,7 @@ static int connect_a_thousand_times(void *unused)
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}), 0);
     for (int i = 0; i < 1000; i++) raw_connect();
     /* While those stay open and silent, a real reader still gets in. */
-    SaccadeReader *reader = reader_open("rig/left");
-    const SaccadeFrame *frame = NULL;
-    assert_int_equal(saccade_read(reader, &frame, PATIENCE_MS), 0);
+    reader_next(reader_open("rig/left"));
     char folder[64];
     snprintf(folder, sizeof folder, "/proc/%d/fd", getppid());
     assert_true(count_entries(folder) < 100);

@@ -83,11 +83,11 @@ static void readers_outlive_hundreds_of_kills(void **state)
             deaths[i] = witnesses[i].deaths;
         }
         usleep((useconds_t)random_below(&seed, 2000));
-        child_kill(&writer);
+        process_kill(&writer);
         for (int i = 0; matures && i < 2; i++)
             wait_until_at_least(&witnesses[i].deaths, deaths[i] + 1);
     }
-    for (int i = 0; i < 2; i++) child_kill(&readers[i]);
+    for (int i = 0; i < 2; i++) process_kill(&readers[i]);
 }
 
 static int write_nothing(void *unused)
@@ -130,15 +130,13 @@ static void a_second_pipeline_of_the_name_is_refused(void **state)
     SaccadeReader *reader = reader_open("rig/left");
     expect_failure(reader, -ETIMEDOUT, "");
     assert_int_equal(kill(first.pid, SIGCONT), 0);
-    const SaccadeFrame *frame = NULL;
-    assert_int_equal(saccade_read(reader, &frame, PATIENCE_MS), 0);
-    saccade_release(frame);
+    saccade_release(reader_next(reader));
     saccade_close(reader);
 
     /* The lock alone is enough, as it must be for two that start at the same moment. */
     assert_int_equal(unlink(test_scratch_path("run/rig.sock")), 0);
     assert_refused(writer_try((WriterOptions){0}, &err), "already running");
-    child_kill(&first);
+    process_kill(&first);
     publisher_close(WRITER(0), false);
     assert_int_equal(count_entries(test_scratch_path("run")), 0);
 }

@@ -87,8 +87,7 @@ static void a_signal_among_the_files_still_ends_a_script(void **state)
     process_wait_for_text(&run, "x,y,");
     assert_int_equal(kill(run.pid, SIGTERM), 0);
     const int reader = open(pipe, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    process_wait(&run);
-    assert_status(&run, 128 + SIGTERM);
+    process_finish(&run, 128 + SIGTERM);
     assert_int_equal(close(reader), 0);
 }
 

@@ -27,13 +27,6 @@ static Process start_camera(void)
                                    "publish: [camera, camera.right]\n"));
 }
 
-static void stop(Process *process, int signal_number, int status)
-{
-    assert_int_equal(kill(process->pid, signal_number), 0);
-    process_wait(process);
-    assert_status(process, status);
-}
-
 /* Decodes every image that is listed, and returns the number of pairs. */
 static int count_whole_frames(const char *folder)
 {
@@ -91,8 +84,7 @@ static void run_for_results(const char *config, const char *readers, char *summa
     Process echo = process_start(SACCADE, "echo", RESULTS, "--checksum");
     const Process run = process_run(SACCADE, "run", config, "--set", readers);
     assert_status(&run, 0);
-    process_wait(&echo);
-    assert_status(&echo, 0);
+    process_finish(&echo, 0);
     summarise(echo.output, summary, size);
 }
 
@@ -137,8 +129,7 @@ static void a_replay_gives_the_bytes_of_the_run_that_was_recorded(void **state)
         free(calibration);
         Process record = process_start(SACCADE, "record", "rig", "-o", folder, "--every-frame");
         run_for_results(config_of(camera, rest), "wait_for_readers=2", live, sizeof live);
-        process_wait(&record);
-        assert_status(&record, 0);
+        process_finish(&record, 0);
         assert_contains(record.output, "holds 4 frames");
         assert_contains(live, "checksum");
 
@@ -160,7 +151,7 @@ static void a_recording_is_never_overwritten(void **state)
     assert_status(&second, 2);
     assert_contains(second.errors, "already holds a recording");
     assert_int_equal(count_whole_frames(folder), 3);
-    stop(&camera, SIGINT, 0);
+    process_stop(&camera, SIGINT);
 }
 
 static void a_later_pair_is_preferred_to_half_of_the_camera(void **state)
@@ -174,7 +165,7 @@ static void a_later_pair_is_preferred_to_half_of_the_camera(void **state)
     assert_status(&record, 0);
     assert_contains(record.errors, "rectify.right as cam1");
     assert_int_equal(count_whole_frames(folder), 1);
-    stop(&camera, SIGINT, 0);
+    process_stop(&camera, SIGINT);
 }
 
 static void what_cannot_be_recorded_leaves_nothing(void **state)
@@ -191,7 +182,7 @@ static void what_cannot_be_recorded_leaves_nothing(void **state)
     assert_status(&named, 2);
     assert_contains(named.errors, "only a camera's images");
     assert_int_not_equal(access(folder, F_OK), 0);
-    stop(&camera, SIGINT, 0);
+    process_stop(&camera, SIGINT);
 }
 
 static void a_frozen_recorder_holds_nobody_up_and_owns_up_to_its_drops(void **state)
@@ -205,9 +196,8 @@ static void a_frozen_recorder_holds_nobody_up_and_owns_up_to_its_drops(void **st
     const size_t before = count_images("frozen");
     assert_int_equal(kill(record.pid, SIGCONT), 0);
     wait_for_images("frozen", before + 70); /* more than its backlog can hold */
-    stop(&camera, SIGINT, 0);
-    process_wait(&record);
-    assert_status(&record, 0);
+    process_stop(&camera, SIGINT);
+    process_finish(&record, 0);
     assert_true(number_before(record.output, " dropped by the recorder") >= 25);
     assert_int_equal(number_before(record.output, " frames"),
                      count_whole_frames(test_scratch_path("frozen")));
@@ -220,9 +210,9 @@ static void a_lost_terminal_ends_a_recording_cleanly(void **state)
     assert_true(signal(SIGHUP, SIG_DFL) != SIG_ERR); /* in case the tests run under nohup */
     Process record = process_start(SACCADE, "record", "rig", "-o", folder);
     wait_for_images("hangup", 2);
-    stop(&record, SIGHUP, 0);
+    process_stop(&record, SIGHUP);
     assert_int_equal(number_before(record.output, " frames"), count_whole_frames(folder));
-    stop(&camera, SIGINT, 0);
+    process_stop(&camera, SIGINT);
 }
 
 static void a_timed_recording_ends_though_frames_stop_coming(void **state)
@@ -233,9 +223,8 @@ static void a_timed_recording_ends_though_frames_stop_coming(void **state)
         process_start(SACCADE, "record", "rig", "-o", test_scratch_path("timed"), "--seconds", "1");
     process_wait_for_text(&record, "as cam0");
     assert_int_equal(kill(camera.pid, SIGSTOP), 0);
-    process_wait(&record);
-    assert_status(&record, 0);
-    stop(&camera, SIGKILL, 128 + SIGKILL);
+    process_finish(&record, 0);
+    process_kill(&camera);
 }
 
 static void a_killed_recorder_leaves_a_whole_recording(void **state)
@@ -248,10 +237,10 @@ static void a_killed_recorder_leaves_a_whole_recording(void **state)
         Process record =
             process_start(SACCADE, "record", "rig/camera.left,camera.right", "-o", folder);
         wait_for_images(name, 10); /* more than are being written at once */
-        stop(&record, SIGKILL, 128 + SIGKILL);
+        process_kill(&record);
         assert_true(count_whole_frames(folder) > 0);
     }
-    stop(&camera, SIGINT, 0);
+    process_stop(&camera, SIGINT);
 }
 
 static void a_full_disk_leaves_a_whole_recording(void **state)
@@ -264,7 +253,7 @@ static void a_full_disk_leaves_a_whole_recording(void **state)
                                        "mount -t tmpfs -o size=400k none $1 && $3 $4 record rig -o "
                                        "$1/a; s=$?; cp -r $1/a $2; exit $s",
                                        "sh", disk, copy, SACCADE_EMULATOR, SACCADE);
-    stop(&camera, SIGINT, 0);
+    process_stop(&camera, SIGINT);
     assert_status(&record, 1);
     assert_contains(record.errors, "No space left");
     assert_int_equal(number_before(record.output, " frames"), count_whole_frames(copy));

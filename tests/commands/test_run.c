@@ -1,11 +1,11 @@
 /* `saccade run`, read from other processes. */
 #include "drivers/synthetic.h"
 #include "support/process.h"
+#include "support/reading.h"
 #include "support/rig.h"
 
 #include <errno.h>
 #include <math.h>
-#include <saccade/reader.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,8 +13,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
-
-enum { PATIENCE_MS = 240000 };
 
 #define STAGES                                                                                     \
     "  rectify: {type: rectify, input: camera}\n"                                                  \
@@ -73,11 +71,10 @@ static void depth_and_tracks_agree_with_the_known_scene(void **state)
         "scene.yaml", "name: scene\nwait_for_readers: 1\npublish: [camera.depth, stereo, tracks]\n"
                       "stages:\n  camera: {type: synthetic, fps: 0}\n" STAGES);
     Process run = process_start(SACCADE, "run", config, "--frames", "4");
-    SaccadeReader *reader = NULL;
+    SaccadeReader *reader = reader_open("scene/camera.depth,stereo.depth,tracks");
     const SaccadeFrame *frame = NULL;
-    assert_int_equal(saccade_open(&reader, "scene/camera.depth,stereo.depth,tracks", 0), 0);
     for (uint64_t number = 0; number < 4; number++) {
-        if (saccade_read(reader, &frame, PATIENCE_MS) != 0) test_fail("%s", saccade_error());
+        frame = reader_next(reader);
         assert_int_equal(frame->messages[0].stamp.frame, number);
         assert_depth_is_true(&frame->messages[1], &frame->messages[0]);
         if (number > 0) assert_tracks_are_true(&frame->messages[2], &frame->messages[0]);
@@ -85,8 +82,7 @@ static void depth_and_tracks_agree_with_the_known_scene(void **state)
     }
     assert_int_equal(saccade_read(reader, &frame, PATIENCE_MS), -ENODATA);
     saccade_close(reader);
-    process_wait(&run);
-    assert_status(&run, 0);
+    process_finish(&run, 0);
 }
 
 /* The checksums that a reader gets from a replay of a data set, one after another. */
@@ -102,8 +98,7 @@ static void replay(const char *folder, const char *backend, char *checksums, siz
     const Process run =
         process_run(SACCADE, "run", config, "--set", assignment, "--backend", backend);
     assert_status(&run, 0);
-    process_wait(&echo);
-    assert_status(&echo, 0);
+    process_finish(&echo, 0);
     checksums[0] = '\0';
     for (const char *at = echo.output; (at = strstr(at, "\"checksum\"")); at++)
         snprintf(checksums + strlen(checksums), size - strlen(checksums), "%.22s\n", at);
@@ -136,6 +131,7 @@ static void two_sources_pair_each_frame_or_say_that_they_do_not(void **state)
                                       "  b: {type: synthetic, size: 64x48, fps: 0}\n"
                                       "  stereo: {type: stereo, left: a, right: b.right}\n");
     const Process replays = process_run(SACCADE, "run", config, "--frames", "20");
+    assert_status(&replays, 0);
     assert_contains(replays.output, "\nstereo        20 ");
     const Process mixed =
         process_run(SACCADE, "run", config, "--frames", "20", "--set", "a.fps=100");
@@ -156,8 +152,7 @@ static void a_signal_stops_it_cleanly_with_a_summary(void **state)
         assert_int_not_equal(twin.status, 0);
         assert_int_equal(kill(run.pid, signals[i]), 0);
         assert_int_equal(kill(run.pid, signals[1 - i]), 0); /* as if through timeout(1) */
-        process_wait(&run);
-        assert_status(&run, 0);
+        process_finish(&run, 0);
         assert_contains(run.output, "age p99 ms");
         assert_contains(run.output, "\ntracks ");
     }
@@ -182,8 +177,7 @@ static void systemd_hears_that_it_is_ready_alive_and_stopping(void **state)
         assert_true(recv(fd, heard + strlen(heard), sizeof heard - strlen(heard) - 1, 0) > 0);
         if (strcmp(heard, "READY=1WATCHDOG=1") == 0) assert_int_equal(kill(run.pid, SIGTERM), 0);
     }
-    process_wait(&run);
-    assert_status(&run, 0);
+    process_finish(&run, 0);
     close(fd);
 }
 

@@ -1,4 +1,4 @@
-saccade_tests(saccade_pipeline saccade_client)
+saccade_tests(saccade_pipeline)
 
 # So that these tests can count, and fail, the allocations of our own code.
 target_link_options(test_resources PRIVATE

@@ -4,12 +4,10 @@
 #include "pipeline/graph/pace.h"
 #include "probe.h"
 #include "support/process.h"
+#include "support/reading.h"
 
-#include <saccade/reader.h>
 #include <stdio.h>
 #include <string.h>
-
-enum { PATIENCE_MS = 120000 };
 
 static void finish(Pipeline *pipeline)
 {
@@ -120,14 +118,10 @@ static void joins_keep_running_wherever_the_slowest_stage_is(void **state)
 
 static void assert_read_together(const char *config)
 {
-    use_private_runtime_folder();
-    SaccadeReader *reader = NULL;
-    assert_int_equal(saccade_open(&reader, "t/fast,slow", 0), 0);
+    SaccadeReader *reader = reader_open("t/fast,slow");
     Pipeline *pipeline = probe_start(config, NULL);
     for (int i = 0; i < 4; i++) {
-        const SaccadeFrame *frame = NULL;
-        if (saccade_read(reader, &frame, PATIENCE_MS) != 0)
-            test_fail("%s\n%s", saccade_error(), config);
+        const SaccadeFrame *frame = reader_next(reader);
         for (int topic = 0; topic < 2; topic++)
             assert_int_equal(*(const uint8_t *)frame->messages[topic].data,
                              frame->messages[0].stamp.frame % 251);
@@ -240,23 +234,26 @@ static void any_replay_gives_each_frame_that_has_partners(void **state)
     }
 }
 
+/* Each from `first` up to `end`, by the number that the reader's second topic gives it. */
+static void expect_frames(SaccadeReader *reader, int first, int end)
+{
+    for (int number = first; number < end; number++) {
+        const SaccadeFrame *frame = reader_next(reader);
+        assert_int_equal(frame->messages[1].stamp.frame, number);
+        saccade_release(frame);
+    }
+}
+
 static void a_reader_that_misses_nothing_waits_for_no_unpaired_frame(void **state)
 {
-    use_private_runtime_folder();
-    SaccadeReader *reader = NULL;
-    const SaccadeFrame *frame = NULL;
-    assert_int_equal(saccade_open(&reader, "t/a,pair", 0), 0);
+    SaccadeReader *reader = reader_open("t/a,pair");
     Pipeline *pipeline =
         probe_start("name: t\nwait_for_readers: 1\npublish: [a, pair, pair.other]\nstages:\n"
                     "  a: {type: ticker, frames: 200, lossless: true}\n"
                     "  b: {type: ticker, frames: 100, offset: 500, lossless: true}\n"
                     "  pair: {type: relay, input: a, second: b}\n",
                     NULL);
-    for (int number = 50; number < 150; number++) {
-        if (saccade_read(reader, &frame, PATIENCE_MS) != 0) test_fail("%s", saccade_error());
-        assert_int_equal(frame->messages[1].stamp.frame, number);
-        saccade_release(frame);
-    }
+    expect_frames(reader, 50, 150);
     finish(pipeline);
     saccade_close(reader);
     pipeline_free(pipeline);
@@ -294,21 +291,15 @@ static void sources_that_never_pair_are_a_failure(void **state)
 
 static void readers_of_an_ended_join_are_told_while_the_rest_runs(void **state)
 {
-    use_private_runtime_folder();
-    SaccadeReader *reader = NULL;
-    const SaccadeFrame *frame = NULL;
-    assert_int_equal(saccade_open(&reader, "t/a,pair.other", 0), 0);
+    SaccadeReader *reader = reader_open("t/a,pair.other");
     Pipeline *pipeline =
         probe_start("name: t\nwait_for_readers: 1\npublish: [a, pair.other]\nstages:\n"
                     "  a: {type: ticker, frames: 1000000000, lossless: true}\n"
                     "  b: {type: ticker, frames: 30, lossless: true}\n"
                     "  pair: {type: relay, input: a, second: b}\n",
                     NULL);
-    for (int number = 0; number < 30; number++) {
-        if (saccade_read(reader, &frame, PATIENCE_MS) != 0) test_fail("%s", saccade_error());
-        assert_int_equal(frame->messages[1].stamp.frame, number);
-        saccade_release(frame);
-    }
+    expect_frames(reader, 0, 30);
+    const SaccadeFrame *frame = NULL;
     assert_int_equal(saccade_read(reader, &frame, PATIENCE_MS), -ENODATA);
     assert_false(pipeline_wait(pipeline, 0));
     pipeline_free(pipeline);
@@ -318,15 +309,12 @@ static void readers_of_an_ended_join_are_told_while_the_rest_runs(void **state)
 
 static void a_stop_ends_a_replay_that_is_backed_up(void **state)
 {
-    use_private_runtime_folder();
-    SaccadeReader *reader = NULL;
-    const SaccadeFrame *frame = NULL;
-    assert_int_equal(saccade_open(&reader, "t/a", 0), 0);
+    SaccadeReader *reader = reader_open("t/a");
     Pipeline *pipeline = probe_start("name: t\nwait_for_readers: 1\npublish: a\nstages:\n"
                                      "  camera: {type: ticker, frames: 1000000, lossless: true}\n"
                                      "  a: {type: relay, input: camera}\n",
                                      NULL);
-    if (saccade_read(reader, &frame, PATIENCE_MS) != 0) test_fail("%s", saccade_error());
+    const SaccadeFrame *frame = reader_next(reader);
     assert_int_equal(frame->messages[0].stamp.frame, 0);
     pipeline_stop(pipeline);
     finish(pipeline);

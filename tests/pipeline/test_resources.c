@@ -1,11 +1,11 @@
 /* Memory, descriptors and threads: flat while running, and all given back when start-up fails. */
 #include "probe.h"
 #include "support/process.h"
+#include "support/reading.h"
 #include "support/rig.h"
 
 #include <errno.h>
 #include <malloc.h>
-#include <saccade/reader.h>
 #include <string.h>
 
 /* The linker sends our own code's allocations here. */
@@ -158,11 +158,9 @@ typedef struct Usage {
 /* Reads a few frames and measures while it is connected, so that the counts are steady. */
 static Usage visit(void)
 {
-    SaccadeReader *reader = NULL;
-    assert_int_equal(saccade_open(&reader, "soak/a,b", 0), 0);
+    SaccadeReader *reader = reader_open("soak/a,b");
     for (int i = 0; i < 20; i++) {
-        const SaccadeFrame *frame = NULL;
-        if (saccade_read(reader, &frame, 120000) != 0) test_fail("%s", saccade_error());
+        const SaccadeFrame *frame = reader_next(reader);
         assert_int_equal(*(const uint8_t *)frame->messages[1].data,
                          frame->messages[0].stamp.frame % 251);
         saccade_release(frame);

@@ -2,12 +2,11 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "support/process.h"
+#include "support/reading.h"
 
-#include <saccade/reader.h>
-#include <signal.h>
 #include <stdio.h>
 
-enum { KILLS = TESTS_RUN_SLOWLY ? 6 : 200, SIZES = 3, PATIENCE_MS = 120000, TOPICS = 2 };
+enum { KILLS = TESTS_RUN_SLOWLY ? 6 : 200, SIZES = 3, TOPICS = 2 };
 
 static int width_of(int run) { return 40 + 9 * (run % SIZES); }
 
@@ -51,10 +50,8 @@ static void a_reader_follows_the_program_through_hundreds_of_kills(void **state)
         "kill.yaml", "name: kill\nbackend: cpu\npublish: [camera, stereo]\nstages:\n"
                      "  camera: {type: synthetic, fps: 2000, loop: 1}\n"
                      "  stereo: {type: stereo, input: camera, disparities: 8}\n");
-    use_private_runtime_folder();
-    SaccadeReader *reader = NULL;
+    SaccadeReader *reader = reader_open("kill/camera,stereo");
     const SaccadeFrame *held = NULL;
-    assert_int_equal(saccade_open(&reader, "kill/camera,stereo", 0), 0);
     uint64_t seed = 5;
     int64_t resumed_ns = 0;
     for (int run = 0; run < KILLS; run++) {
@@ -73,8 +70,7 @@ static void a_reader_follows_the_program_through_hundreds_of_kills(void **state)
         clock_sleep_until(
             clock_now_ns() +
             random_below(&seed, (int)(matures ? 2 * NS_PER_MS : resumed_ns % NS_PER_S)));
-        assert_int_equal(kill(pipeline.pid, SIGKILL), 0);
-        assert_int_equal(process_wait(&pipeline), 128 + SIGKILL);
+        process_kill(&pipeline);
         if (matures) read_until(reader, &held, INT64_MAX);
     }
     saccade_release(held);

@@ -130,3 +130,21 @@ void assert_status(const Process *process, int status)
     if (process->status != status)
         test_fail("the status is %d, not %d:\n%s", process->status, status, process->errors);
 }
+
+void process_finish(Process *process, int status)
+{
+    process_wait(process);
+    assert_status(process, status);
+}
+
+void process_stop(Process *process, int signal_number)
+{
+    assert_int_equal(kill(process->pid, signal_number), 0);
+    process_finish(process, 0);
+}
+
+void process_kill(Process *process)
+{
+    assert_int_equal(kill(process->pid, SIGKILL), 0);
+    process_finish(process, 128 + SIGKILL);
+}

@@ -31,3 +31,8 @@ Process process_run_list(const char *const words[]);
 
 /* Shows its errors if the status differs. */
 void assert_status(const Process *process, int status);
+/* process_wait, then assert_status. */
+void process_finish(Process *process, int status);
+/* The first must end cleanly on the signal; the second must still have been running. */
+void process_stop(Process *process, int signal_number);
+void process_kill(Process *process);
