@@ -143,9 +143,9 @@ static void a_reader_frozen_at_any_moment(void **state)
     raise_curtain();
     for (int i = 0; i < 50; i++) {
         play_until_ready(scene->ready + 1);
-        assert_int_equal(kill(child.pid, SIGSTOP), 0);
+        process_signal(&child, SIGSTOP);
         play_frames(200);
-        assert_int_equal(kill(child.pid, SIGCONT), 0);
+        process_signal(&child, SIGCONT);
     }
     process_kill(&child);
     drop_curtain();

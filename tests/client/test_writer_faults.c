@@ -124,12 +124,12 @@ static void a_second_pipeline_of_the_name_is_refused(void **state)
     Process first = child_start(write_forever, &(int){0});
     close(raw_connect());
     assert_refused(writer_try((WriterOptions){0}, &err), "already running");
-    assert_int_equal(kill(first.pid, SIGSTOP), 0);
+    process_signal(&first, SIGSTOP);
     assert_refused(writer_try((WriterOptions){0}, &err), "already running");
 
     SaccadeReader *reader = reader_open("rig/left");
     expect_failure(reader, -ETIMEDOUT, "");
-    assert_int_equal(kill(first.pid, SIGCONT), 0);
+    process_signal(&first, SIGCONT);
     saccade_release(reader_next(reader));
     saccade_close(reader);
 

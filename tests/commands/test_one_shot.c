@@ -85,7 +85,7 @@ static void a_signal_among_the_files_still_ends_a_script(void **state)
     assert_int_equal(mkfifo(pipe, 0600), 0);
     Process run = process_start(SACCADE, "features", flat, "-o", "-", "--picture", pipe);
     process_wait_for_text(&run, "x,y,");
-    assert_int_equal(kill(run.pid, SIGTERM), 0);
+    process_signal(&run, SIGTERM);
     const int reader = open(pipe, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     process_finish(&run, 128 + SIGTERM);
     assert_int_equal(close(reader), 0);

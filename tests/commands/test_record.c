@@ -190,11 +190,11 @@ static void a_frozen_recorder_holds_nobody_up_and_owns_up_to_its_drops(void **st
     Process camera = start_camera();
     Process record = process_start(SACCADE, "record", "rig", "-o", test_scratch_path("frozen"));
     wait_for_images("frozen", 2);
-    assert_int_equal(kill(record.pid, SIGSTOP), 0);
+    process_signal(&record, SIGSTOP);
     const Process other = process_run(SACCADE, "echo", "rig/camera", "--frames", "30");
     assert_status(&other, 0);
     const size_t before = count_images("frozen");
-    assert_int_equal(kill(record.pid, SIGCONT), 0);
+    process_signal(&record, SIGCONT);
     wait_for_images("frozen", before + 70); /* more than its backlog can hold */
     process_stop(&camera, SIGINT);
     process_finish(&record, 0);
@@ -222,7 +222,7 @@ static void a_timed_recording_ends_though_frames_stop_coming(void **state)
     Process record =
         process_start(SACCADE, "record", "rig", "-o", test_scratch_path("timed"), "--seconds", "1");
     process_wait_for_text(&record, "as cam0");
-    assert_int_equal(kill(camera.pid, SIGSTOP), 0);
+    process_signal(&camera, SIGSTOP);
     process_finish(&record, 0);
     process_kill(&camera);
 }

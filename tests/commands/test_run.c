@@ -150,8 +150,8 @@ static void a_signal_stops_it_cleanly_with_a_summary(void **state)
         const Process twin = process_run(SACCADE, "run", "config/demo.yaml");
         assert_contains(twin.errors, "demo");
         assert_int_not_equal(twin.status, 0);
-        assert_int_equal(kill(run.pid, signals[i]), 0);
-        assert_int_equal(kill(run.pid, signals[1 - i]), 0); /* as if through timeout(1) */
+        process_signal(&run, signals[i]);
+        process_signal(&run, signals[1 - i]); /* as if through timeout(1) */
         process_finish(&run, 0);
         assert_contains(run.output, "age p99 ms");
         assert_contains(run.output, "\ntracks ");
@@ -175,7 +175,7 @@ static void systemd_hears_that_it_is_ready_alive_and_stopping(void **state)
     char heard[256] = "";
     while (!strstr(heard, "STOPPING=1")) {
         assert_true(recv(fd, heard + strlen(heard), sizeof heard - strlen(heard) - 1, 0) > 0);
-        if (strcmp(heard, "READY=1WATCHDOG=1") == 0) assert_int_equal(kill(run.pid, SIGTERM), 0);
+        if (strcmp(heard, "READY=1WATCHDOG=1") == 0) process_signal(&run, SIGTERM);
     }
     process_finish(&run, 0);
     close(fd);

@@ -137,14 +137,21 @@ void process_finish(Process *process, int status)
     assert_status(process, status);
 }
 
+void process_signal(const Process *process, int signal_number)
+{
+    /* kill() would take that 0 for the whole process group, the test runner included. */
+    if (!process->pid) test_fail("it has ended already:\n%s", process->errors);
+    assert_int_equal(kill(process->pid, signal_number), 0);
+}
+
 void process_stop(Process *process, int signal_number)
 {
-    assert_int_equal(kill(process->pid, signal_number), 0);
+    process_signal(process, signal_number);
     process_finish(process, 0);
 }
 
 void process_kill(Process *process)
 {
-    assert_int_equal(kill(process->pid, SIGKILL), 0);
+    process_signal(process, SIGKILL);
     process_finish(process, 128 + SIGKILL);
 }

@@ -33,6 +33,9 @@ Process process_run_list(const char *const words[]);
 void assert_status(const Process *process, int status);
 /* process_wait, then assert_status. */
 void process_finish(Process *process, int status);
+
+/* Fails the test if it is known to have ended. */
+void process_signal(const Process *process, int signal_number);
 /* The first must end cleanly on the signal; the second must still have been running. */
 void process_stop(Process *process, int signal_number);
 void process_kill(Process *process);
