@@ -1,4 +1,4 @@
-saccade_tests(saccade_pipeline saccade_drivers)
+saccade_tests(saccade_pipeline)
 target_link_options(test_v4l2_quirks PRIVATE -Wl,--wrap=ioctl)
 target_link_options(test_v4l2_stages PRIVATE -Wl,--wrap=ioctl)
 target_link_libraries(test_v4l2_quirks PRIVATE jpeg)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/payload.h"
+#include "support/picture.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -129,11 +130,8 @@ bool run_pipeline(const char *pipeline, const char *keys, Backend backend, Kept 
 
 void assert_kept_image(const Kept *kept, int index, const Image *expected)
 {
-    assert_int_equal(kept->layout.format, expected->format);
     const Image got = payload_image(kept->blocks[index], &kept->layout);
-    for (int y = 0; y < got.height; y++)
-        assert_memory_equal(IMAGE_ROW(char, got, y), IMAGE_ROW(char, *expected, y),
-                            image_row_bytes(&got));
+    assert_same_image(&got, expected);
 }
 
 void skip_without_elements(const char *const names[])

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char program[] = SACCADE;
-
 /* The report breaks its lines anywhere. */
 static char *unwrap(char *text)
 {
@@ -22,7 +20,7 @@ static void assert_doctor_says(const char *config, const char *setting, int stat
                                const char *words)
 {
     const Process doctor =
-        process_run(program, "doctor", config, "--backend", "cpu", "--set", setting);
+        process_run(SACCADE, "doctor", config, "--backend", "cpu", "--set", setting);
     assert_contains(unwrap(doctor.output), words);
     /* The machine may have problems of its own. */
     if (status || !strstr(doctor.output, "PROBLEM")) assert_status(&doctor, status);
@@ -53,7 +51,7 @@ static void a_runtime_folder_that_cannot_be_made_is_a_problem(void **state)
 {
     use_private_runtime_folder();
     assert_int_equal(setenv("SACCADE_RUNTIME_DIR", "/no-such/folder", 1), 0);
-    const Process doctor = process_run(program, "doctor");
+    const Process doctor = process_run(SACCADE, "doctor");
     assert_int_equal(setenv("SACCADE_RUNTIME_DIR", test_scratch_path("run"), 1), 0);
     assert_status(&doctor, 1);
     assert_contains(unwrap(doctor.output), "no socket can be made in /no-such/folder");

@@ -2,7 +2,8 @@
  * pictures. */
 #include "base/clock.h"
 #include "capturing.h"
-#include "drivers/synthetic.h"
+#include "support/picture.h"
+#include "support/scene.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,14 +28,6 @@ static SyntheticFrame render(const SyntheticRig *rig, uint64_t number)
     return frame;
 }
 
-static double shade_at(const Image *image, double x, double y)
-{
-    const int left = (int)x, top = (int)y;
-    const uint8_t *upper = IMAGE_ROW(uint8_t, *image, top) + left, *lower = upper + image->pitch;
-    return (1 - (y - top)) * (upper[0] + (x - left) * (upper[1] - upper[0])) +
-           (y - top) * (lower[0] + (x - left) * (lower[1] - lower[0]));
-}
-
 /* The mean difference between each left pixel and where a camera at `to` should see it, were its
  * picture moved by (dx, dy). */
 static double mismatch(const SyntheticFrame *frame, SyntheticPose from, const Image *seen,
@@ -45,19 +38,11 @@ static double mismatch(const SyntheticFrame *frame, SyntheticPose from, const Im
     int count = 0;
     for (int y = 0; y < RIG.height; y++)
         for (int x = 0; x < RIG.width; x++) {
-            const double z = IMAGE_ROW(float, frame->depth, y)[x];
-            const double p[3] = {(x - camera.cx) / camera.fx * z, (y - camera.cy) / camera.fy * z,
-                                 z};
-            double q[3] = {0};
-            for (int i = 0; i < 3; i++) {
-                double world = from.translation[i] - to.translation[i];
-                for (int j = 0; j < 3; j++) world += from.rotation[3 * i + j] * p[j];
-                for (int j = 0; j < 3; j++) q[j] += to.rotation[3 * i + j] * world;
-            }
-            const double u = camera.fx * q[0] / q[2] + camera.cx + dx;
-            const double v = camera.fy * q[1] / q[2] + camera.cy + dy;
+            double at[2];
+            scene_follow(&camera, &from, &to, x, y, IMAGE_ROW(float, frame->depth, y)[x], at);
+            const double u = at[0] + dx, v = at[1] + dy;
             if (!(u >= 0 && v >= 0 && u < RIG.width - 1 && v < RIG.height - 1)) continue;
-            sum += fabs(shade_at(seen, u, v) - IMAGE_ROW(uint8_t, frame->left, y)[x]);
+            sum += fabs(picture_between(seen, u, v, 0) - IMAGE_ROW(uint8_t, frame->left, y)[x]);
             count++;
         }
     assert_true(count > RIG.width * RIG.height / 2);

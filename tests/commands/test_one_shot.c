@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "drivers/image_file.h"
 #include "support/pattern.h"
+#include "support/picture.h"
 #include "support/process.h"
 
 #include <fcntl.h>
@@ -16,11 +17,7 @@ enum { WIDTH = 320, HEIGHT = 200, SHIFT = 11 };
 
 static const char *picture(const char *name, Pattern pattern, SaccadeFormat format, int shift)
 {
-    const char *path = test_scratch_path("%s", name);
-    Image image = pattern_image(pattern, WIDTH, HEIGHT, format, 1, shift);
-    assert_ok(image_file_write_png(&image, path, &err));
-    image_free(&image);
-    return path;
+    return picture_save(name, pattern_image(pattern, WIDTH, HEIGHT, format, 1, shift));
 }
 
 static void assert_png_size(const char *path, int width, int height)

@@ -1,8 +1,8 @@
 /* `saccade run`, read from other processes. */
-#include "drivers/synthetic.h"
 #include "support/process.h"
 #include "support/reading.h"
 #include "support/rig.h"
+#include "support/scene.h"
 
 #include <errno.h>
 #include <math.h>
@@ -50,16 +50,9 @@ static void assert_tracks_are_true(const SaccadeMessage *tracks, const SaccadeMe
     for (const SaccadeMatch *match = list.matches; match < list.matches + list.count; match++) {
         const double z = fmin(
             saccade_depth(truth)[lroundf(match->y2) * camera->width + lroundf(match->x2)], 1e6);
-        const double seen[3] = {(match->x2 - camera->cx) / camera->fx * z,
-                                (match->y2 - camera->cy) / camera->fy * z, z};
-        double back[3] = {0};
-        for (int axis = 0; axis < 3; axis++) {
-            double offset = now.translation[axis] - before.translation[axis];
-            for (int k = 0; k < 3; k++) offset += now.rotation[3 * axis + k] * seen[k];
-            for (int k = 0; k < 3; k++) back[k] += before.rotation[3 * axis + k] * offset;
-        }
-        right += hypot(back[0] / back[2] * camera->fx + camera->cx - match->x1,
-                       back[1] / back[2] * camera->fy + camera->cy - match->y1) < 3;
+        double back[2];
+        scene_follow(camera, &now, &before, match->x2, match->y2, z, back);
+        right += hypot(back[0] - match->x1, back[1] - match->y1) < 3;
     }
     assert_true(list.count > 300);
     assert_true(right > 0.9 * (double)list.count);

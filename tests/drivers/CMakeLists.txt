@@ -1,2 +1,2 @@
-saccade_tests(saccade_drivers)
+saccade_tests()
 target_link_libraries(test_image_file PRIVATE jpeg png)

@@ -1,6 +1,7 @@
 /* Raw frames of every encoding, against each format's definition worked in double precision. */
 #include "base/random.h"
 #include "cuda/convert/convert.h"
+#include "support/picture.h"
 #include "support/rig.h"
 
 #include <math.h>
@@ -156,7 +157,7 @@ static Colour true_colour(const Case *it, const RawImage *f, int eye, int eye_x,
 
 static void assert_right(const Case *it, const RawImage *frame, int eye, const Image *image)
 {
-    const double white = image->format == SACCADE_GREY16 ? 65535 : 255;
+    const double white = picture_white(image);
     const int channels = image->format == SACCADE_RGB8 ? 3 : 1;
     /* Half a step of the output; and where there is arithmetic, rounding at the source's depth. */
     const double source_step = white / ((1 << raw_bits(frame)) - 1);
@@ -171,8 +172,7 @@ static void assert_right(const Case *it, const RawImage *frame, int eye, const I
             const Colour truth = true_colour(it, frame, eye, i / channels, y);
             const double level = channels == 3 ? truth.rgb[i % 3] : truth.grey;
             const double wanted = fmin(fmax(level, 0), 1) * white;
-            const int got =
-                white > 255 ? IMAGE_ROW(uint16_t, *image, y)[i] : IMAGE_ROW(uint8_t, *image, y)[i];
+            const int got = (int)picture_sample(image, i / channels, y, i % channels);
             if (fabs(got - wanted) > tolerance)
                 test_fail("%d-bit %s, %s, seed %u: %s of eye %d is %d at %d, %d, not %.2f",
                           raw_bits(frame), encoding_name(frame->encoding),

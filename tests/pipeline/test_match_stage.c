@@ -1,9 +1,10 @@
 /* The match stage in whole pipelines, against the synthetic camera's true depth and motion. */
 #include "base/limits.h"
 #include "drivers/image_file.h"
-#include "drivers/synthetic.h"
 #include "pipeline/pipeline.h"
 #include "support/pattern.h"
+#include "support/picture.h"
+#include "support/scene.h"
 #include "support/test.h"
 
 #include <math.h>
@@ -85,16 +86,9 @@ static double drift(const SaccadeMatch *start, double depth, const SaccadeMatch 
     const SaccadeCamera camera = synthetic_camera(&rig, SYNTHETIC_LEFT);
     const SyntheticPose from = synthetic_pose(0);
     const SyntheticPose to = synthetic_pose((uint64_t)frame);
-    const double point[3] = {(start->x1 - camera.cx) / camera.fx * depth,
-                             (start->y1 - camera.cy) / camera.fy * depth, depth};
-    double seen[3] = {0};
-    for (int i = 0; i < 3; i++) {
-        double world = from.translation[i] - to.translation[i];
-        for (int k = 0; k < 3; k++) world += from.rotation[3 * i + k] * point[k];
-        for (int k = 0; k < 3; k++) seen[k] += to.rotation[3 * i + k] * world;
-    }
-    return hypot(camera.cx + camera.fx * seen[0] / seen[2] - now->x2,
-                 camera.cy + camera.fy * seen[1] / seen[2] - now->y2);
+    double seen[2];
+    scene_follow(&camera, &from, &to, start->x1, start->y1, depth, seen);
+    return hypot(seen[0] - now->x2, seen[1] - now->y2);
 }
 
 static void a_track_stays_on_its_point(void **state)
@@ -208,11 +202,7 @@ static void a_reference_without_features_is_refused(void **state)
 
 static const char *save_texture(const char *name, int width, int height)
 {
-    Image image = pattern_image(PATTERN_TEXTURE, width, height, SACCADE_GREY8, 1, 0);
-    const char *path = test_scratch_path("%s", name);
-    assert_ok(image_file_write_png(&image, path, &err));
-    image_free(&image);
-    return path;
+    return picture_save(name, pattern_image(PATTERN_TEXTURE, width, height, SACCADE_GREY8, 1, 0));
 }
 
 static bool run_with_reference(const char *extractor, int width, int height, Error *err)

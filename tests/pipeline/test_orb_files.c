@@ -1,11 +1,12 @@
 /* The files that ORB takes from users, `pattern` and `mask`, through `saccade features`. */
 #include "base/text.h"
 #include "cuda/orb/orb.h"
-#include "drivers/image_file.h"
 #include "pipeline/stages/extractor.h"
 #include "support/pattern.h"
+#include "support/picture.h"
 #include "support/process.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,20 +14,11 @@ enum { WIDTH = 200, HEIGHT = 150 };
 
 static Arena arena;
 
-static const char *save(const char *name, Image image)
-{
-    const char *path = test_scratch_path("%s", name);
-    assert_ok(image_file_write_png(&image, path, &err));
-    image_free(&image);
-    return path;
-}
-
 static Process run_features(const char *flag, const char *value)
 {
-    const char *scene =
-        save("scene.png", pattern_image(PATTERN_TEXTURE, WIDTH, HEIGHT, SACCADE_GREY8, 1, 0));
-    const char *program = SACCADE;
-    return process_run(program, "features", scene, "--backend", "cpu", "-o",
+    const char *scene = picture_save(
+        "scene.png", pattern_image(PATTERN_TEXTURE, WIDTH, HEIGHT, SACCADE_GREY8, 1, 0));
+    return process_run(SACCADE, "features", scene, "--backend", "cpu", "-o",
                        test_scratch_path("out.csv"), flag, value);
 }
 
@@ -109,19 +101,20 @@ static void a_mask_allows_whatever_is_not_black(void **state)
         for (int y = 0; y < HEIGHT; y++)
             for (int x = 0; x < 100; x++)
                 IMAGE_ROW(uint8_t, mask, y)[x * format_pixel_bytes(formats[i])] = 1;
-        char *rest = features_with("--mask", save("mask.png", mask));
+        char *rest = features_with("--mask", picture_save("mask.png", mask));
         text_next_line(&rest);
         int found = 0;
         for (const char *line; (line = text_next_line(&rest)) && *line; found++)
             assert_true(strtod(line, NULL) <= 99.5);
         assert_true(found > 50);
     }
-    assert_file_refused("--mask",
-                        save("mask.png", pattern_image(PATTERN_WHITE, 20, 10, SACCADE_GREY8, 0, 0)),
-                        "the mask is 20x10 but the input is 200x150");
     assert_file_refused(
         "--mask",
-        save("mask.png", pattern_image(PATTERN_BLACK, WIDTH, HEIGHT, SACCADE_GREY8, 0, 0)),
+        picture_save("mask.png", pattern_image(PATTERN_WHITE, 20, 10, SACCADE_GREY8, 0, 0)),
+        "the mask is 20x10 but the input is 200x150");
+    assert_file_refused(
+        "--mask",
+        picture_save("mask.png", pattern_image(PATTERN_BLACK, WIDTH, HEIGHT, SACCADE_GREY8, 0, 0)),
         "the mask is all black");
 }
 

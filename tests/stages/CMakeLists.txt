@@ -1,1 +1,1 @@
-saccade_tests(saccade_pipeline saccade_drivers)
+saccade_tests(saccade_pipeline)

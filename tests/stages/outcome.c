@@ -53,10 +53,3 @@ void outcome_free(Outcome *outcome)
     pipeline_free(outcome->pipeline);
     for (int i = 0; i < MAX_KEPT; i++) image_free(&outcome->kept[i].image);
 }
-
-void assert_same_image(const Image *a, const Image *b)
-{
-    assert_true(a->width == b->width && a->height == b->height && a->format == b->format);
-    for (int y = 0; y < a->height; y++)
-        assert_memory_equal(IMAGE_ROW(char, *a, y), IMAGE_ROW(char, *b, y), image_row_bytes(a));
-}

@@ -21,5 +21,3 @@ typedef struct Outcome {
 PRINTF_LIKE(4)
 bool outcome_run(Outcome *outcome, const char *ports, Error *err, const char *stages, ...);
 void outcome_free(Outcome *outcome);
-
-void assert_same_image(const Image *a, const Image *b);

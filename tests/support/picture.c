@@ -1,5 +1,8 @@
 #include "support/picture.h"
 
+#include "drivers/image_file.h"
+#include "support/test.h"
+
 #include <math.h>
 
 double picture_white(const Image *image)
@@ -22,4 +25,19 @@ double picture_between(const Image *image, double x, double y, int channel)
         for (int u = (int)x; u <= (int)ceil(x); u++)
             sum += (1 - fabs(x - u)) * (1 - fabs(y - v)) * picture_sample(image, u, v, channel);
     return sum;
+}
+
+void assert_same_image(const Image *a, const Image *b)
+{
+    assert_true(a->width == b->width && a->height == b->height && a->format == b->format);
+    for (int y = 0; y < a->height; y++)
+        assert_memory_equal(IMAGE_ROW(char, *a, y), IMAGE_ROW(char, *b, y), image_row_bytes(a));
+}
+
+const char *picture_save(const char *name, Image image)
+{
+    const char *path = test_scratch_path("%s", name);
+    assert_ok(image_file_write_png(&image, path, &err));
+    image_free(&image);
+    return path;
 }
