@@ -2,8 +2,6 @@ saccade_tests(saccade_pipeline)
 target_link_options(test_v4l2_quirks PRIVATE -Wl,--wrap=ioctl)
 target_link_options(test_v4l2_stages PRIVATE -Wl,--wrap=ioctl)
 target_link_libraries(test_v4l2_quirks PRIVATE jpeg)
-target_link_libraries(test_doctor PRIVATE saccade_cli)
-add_dependencies(test_doctor saccade)
 
 # An RTSP camera on loopback, for test_rtsp to kill and restart.
 pkg_check_modules(RTSP_SERVER QUIET IMPORTED_TARGET gstreamer-rtsp-server-1.0 gstreamer-rtsp-1.0)

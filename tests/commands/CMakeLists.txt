@@ -1,1 +1,2 @@
 saccade_tests(saccade_pipeline)
+target_link_libraries(test_doctor PRIVATE saccade_cli)
