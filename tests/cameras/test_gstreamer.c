@@ -311,7 +311,7 @@ static void assert_same_results(const Kept *cpu, const Kept *gpu, int count)
 static void the_gpu_gets_the_same_bytes(void **state)
 {
     needs_elements("videotestsrc");
-    test_device(BACKEND_CUDA);
+    skip_without_gpu();
     static const char *const kinds[] = {"raw,format=NV12", "raw,format=YUY2", "raw,format=BGRx",
                                         "raw,format=GRAY8", "bayer,format=grbg"};
     for (int i = 0; i < COUNT_OF(kinds); i++) {

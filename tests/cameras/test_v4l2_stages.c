@@ -89,7 +89,7 @@ static void realsense_formats_arrive_whole(void **state)
 
 static void the_gpu_reads_a_buffer_before_it_goes_back(void **state)
 {
-    test_device(BACKEND_CUDA);
+    skip_without_gpu();
     capture_realsense_formats(BACKEND_CUDA, true);
     capture_realsense_formats(BACKEND_CUDA, false);
 }

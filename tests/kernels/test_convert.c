@@ -247,6 +247,7 @@ static void try_encoding(Encoding encoding, int bits, int shift)
 static void every_encoding_follows_its_definition(void **state)
 {
     for (Encoding encoding = 0; encoding < ENCODING_COUNT; encoding++) try_encoding(encoding, 0, 0);
+    skip_without_gpu();
 }
 
 static void deep_samples_are_shifted_and_scaled(void **state)
@@ -259,6 +260,7 @@ static void deep_samples_are_shifted_and_scaled(void **state)
     try_encoding(ENCODING_BAYER_GRBG, 10, 0);
     try_encoding(ENCODING_BAYER_GBRG, 12, 3);
     try_encoding(ENCODING_BAYER_BGGR, 16, 0);
+    skip_without_gpu();
 }
 
 static void depth_keeps_its_counts(void **state)
@@ -318,8 +320,6 @@ static void impossible_requests_are_explained(void **state)
     assert_refused(convert_eye_size(&odd, &width, &height, &err), "width is odd");
 }
 
-static void the_gpu_was_compared(void **state) { skip_without_gpu(); }
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -327,7 +327,6 @@ int main(void)
         cmocka_unit_test(deep_samples_are_shifted_and_scaled),
         cmocka_unit_test(depth_keeps_its_counts),
         cmocka_unit_test(impossible_requests_are_explained),
-        cmocka_unit_test(the_gpu_was_compared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* A pipeline inside another program, through saccade/pipeline.h alone. */
 #include "support/process.h"
+#include "support/reading.h"
 #include "support/rig.h"
 
 #include <errno.h>
@@ -178,6 +179,22 @@ static void a_push_that_nothing_will_take_is_refused(void **state)
     saccade_pipeline_free(pipeline);
 }
 
+static void a_config_file_runs_until_the_program_stops_it(void **state)
+{
+    use_private_runtime_folder();
+    SaccadePipeline *pipeline = saccade_pipeline_new();
+    assert_done(saccade_pipeline_load(pipeline, "config/demo.yaml"));
+    assert_done(saccade_pipeline_set(pipeline, "camera.size=64x48"));
+    assert_done(saccade_pipeline_start(pipeline));
+    SaccadeReader *reader = reader_open("demo/stereo.depth");
+    saccade_release(reader_next(reader));
+    saccade_close(reader);
+    assert_int_equal(saccade_pipeline_wait(pipeline, 0), -ETIMEDOUT);
+    saccade_pipeline_stop(pipeline);
+    assert_done(saccade_pipeline_wait(pipeline, PATIENCE_MS));
+    saccade_pipeline_free(pipeline);
+}
+
 static void assert_prints(const char *program, const char *argument, const char *text)
 {
     skip_without_gpu();
@@ -210,6 +227,7 @@ int main(void)
         cmocka_unit_test(misuse_is_explained),
         cmocka_unit_test(stages_leave_blocked_signals_and_stops_to_the_program),
         cmocka_unit_test(a_push_that_nothing_will_take_is_refused),
+        cmocka_unit_test(a_config_file_runs_until_the_program_stops_it),
         cmocka_unit_test(the_example_adds_a_cuda_stage),
         cmocka_unit_test(frames_flow_beside_the_programs_own_long_kernel),
         cmocka_unit_test(a_cuda_error_stops_the_pipeline_before_its_frame_is_seen),
