@@ -1,9 +1,11 @@
-"""Where the program is, and how to run it and wait for it."""
+"""Where the program and the data sets are, and how to run it and wait for it."""
 
 import os
 import subprocess
 import time
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SACCADE_BUILD", ROOT / "build")).resolve()
@@ -16,6 +18,13 @@ stages:
   camera: {type: synthetic, size: 64x48, fps: 100}
 publish: [camera.left]
 """
+
+
+def data_path(name):
+    """Under SACCADE_TEST_DATA. Skips the test where that is not set."""
+    if not (folder := os.environ.get("SACCADE_TEST_DATA")):
+        pytest.skip("SACCADE_TEST_DATA is not set")
+    return Path(folder, name)
 
 
 def run(*words, status=0, **options):

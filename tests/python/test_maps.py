@@ -1,13 +1,10 @@
 """Where `rectify` takes each pixel from, against OpenCV's maps for the same cameras."""
 
-import os
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
 import saccade
-from processes import PATIENCE_S, ROOT
+from processes import PATIENCE_S, ROOT, data_path
 
 TOLERANCE_PX = 0.05
 # A 16-bit ramp that starts again after this many pixels shows a position to 1/256 of one.
@@ -42,9 +39,7 @@ RIGS = [
 def find_files(pattern):
     if pattern.startswith(SAMPLES):
         return [str(ROOT / pattern)]
-    if "SACCADE_TEST_DATA" not in os.environ:
-        pytest.skip("SACCADE_TEST_DATA is not set")
-    return sorted(map(str, Path(os.environ["SACCADE_TEST_DATA"], "calibration").glob(pattern)))
+    return sorted(map(str, data_path("calibration").glob(pattern)))
 
 
 def opencv_map(raw, ideal):

@@ -1,13 +1,11 @@
 """Matching and verification through the program, against OpenCV's on the same features."""
 
 import csv
-import os
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from processes import SACCADE, run
+from processes import SACCADE, data_path, run
 
 MAX_ERROR = 3
 
@@ -18,16 +16,9 @@ def saccade(output, *words):
         return list(csv.DictReader(rows))
 
 
-@pytest.fixture
-def data():
-    if "SACCADE_TEST_DATA" not in os.environ:
-        pytest.skip("SACCADE_TEST_DATA is not set")
-    return Path(os.environ["SACCADE_TEST_DATA"])
-
-
 @pytest.mark.parametrize("kind", ["orb", "sift"])
-def test_matches_are_opencvs(kind, data, tmp_path):
-    images = [data / "homography/graf" / name for name in ("1.png", "2.png")]
+def test_matches_are_opencvs(kind, tmp_path):
+    images = [data_path("homography/graf") / name for name in ("1.png", "2.png")]
     out = tmp_path / "out.csv"
     first, second = (
         np.uint8(
@@ -72,9 +63,9 @@ def assert_no_worse(trials):
 
 
 @pytest.mark.parametrize("kind", ["orb", "sift"])
-def test_homography_recall(kind, data, tmp_path):
+def test_homography_recall(kind, tmp_path):
     trials = []
-    for truth in data.glob("homography/*/H1to*.txt"):
+    for truth in data_path("homography").glob("*/H1to*.txt"):
         images = truth.with_name("1.png"), truth.with_name(f"{truth.stem[-1]}.png")
         first, second, ours = verified(tmp_path / "out.csv", *images, kind, "homography")
         opencvs = cv2.findHomography(first, second, cv2.RANSAC, MAX_ERROR)[1].ravel() > 0
@@ -84,10 +75,10 @@ def test_homography_recall(kind, data, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["orb", "sift"])
-def test_fundamental_recall(kind, data, tmp_path):
+def test_fundamental_recall(kind, tmp_path):
     """The pairs are rectified, so a true match keeps to its row."""
     trials = []
-    for pair in data.glob("stereo/*"):
+    for pair in data_path("stereo").glob("*"):
         images = pair / "left.png", pair / "right.png"
         first, second, ours = verified(tmp_path / "out.csv", *images, kind, "fundamental")
         opencvs = cv2.findFundamentalMat(first, second, cv2.FM_RANSAC, MAX_ERROR)[1].ravel() > 0

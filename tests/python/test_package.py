@@ -178,8 +178,8 @@ def test_iterating_follows_a_restart_at_another_size(pipeline, caplog):
 def test_a_wait_ends_on_ctrl_c_or_close():
     reader = saccade.Reader("absent/depth")
     handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.2)
     with pytest.raises(KeyboardInterrupt):
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
         reader.read()
     signal.signal(signal.SIGALRM, handler)
     threading.Timer(0.05, reader.close).start()

@@ -1,13 +1,11 @@
 """SIFT through the program, against OpenCV's SIFT and against a known homography."""
 
 import csv
-import os
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from processes import SACCADE, run
+from processes import SACCADE, data_path, run
 
 SIZE = (480, 360)
 TURN = 35  # degrees, from +x towards +y
@@ -71,9 +69,7 @@ def test_classic_descriptors_match_opencvs_of_another_view(views):
 
 
 def test_classic_descriptors_match_opencvs_of_another_photograph(tmp_path):
-    if "SACCADE_TEST_DATA" not in os.environ:
-        pytest.skip("SACCADE_TEST_DATA is not set")
-    scene = Path(os.environ["SACCADE_TEST_DATA"]) / "homography/boat"
+    scene = data_path("homography/boat")
     (tmp_path / "1.png").symlink_to((scene / "1.png").resolve())
     first = ours(tmp_path / "1.png", "--descriptor", "classic")
     assert_matches(first, opencvs(scene / "2.png"), np.loadtxt(scene / "H1to2.txt"), 500)
