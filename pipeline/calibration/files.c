@@ -69,19 +69,24 @@ static void mark_json_comments(char *text)
         if (starts_with(at, "//")) *at = '#';
 }
 
-/* OpenCV reads "key:value" in its own files, where YAML needs a blank after the colon. */
+/* OpenCV reads "key:value" in its own files, where YAML needs a blank after the colon, and any
+ * version in the directive. Lines lose their last blanks, as libyaml refuses a tab on its own. */
 static const YamlNode *tree_from_yaml(Arena *arena, const char *path, char *text, Error *err)
 {
-    if (*skip_comments(text) == '{') mark_json_comments(text);
-    if (!starts_with(skip_comments(text), "%YAML")) return yaml_parse(arena, path, text, err);
-    char *spaced = arena_alloc(arena, 2 * strlen(text) + 1, err), *to = spaced;
-    if (!spaced) return NULL;
+    char *start = text + (skip_comments(text) - text);
+    if (*start == '{') mark_json_comments(text);
+    const bool is_opencv = starts_with(start, "%YAML");
+    if (is_opencv) *start = '#';
+    char *tidy = arena_alloc(arena, 2 * strlen(text) + 1, err), *to = tidy;
+    if (!tidy) return NULL;
     for (bool in_key = true; *text; text++) {
+        while (*text == '\n' && to > tidy && (to[-1] == ' ' || to[-1] == '\t')) to--;
         *to++ = *text;
-        if (in_key && *text == ':') *to++ = ' ';
-        in_key = *text == '\n' || (in_key && !strchr(":%", *text));
+        if (is_opencv && in_key && *text == ':') *to++ = ' ';
+        in_key = *text == '\n' || (in_key && *text != ':');
     }
-    return yaml_parse(arena, path, spaced, err);
+    *to = '\0';
+    return yaml_parse(arena, path, tidy, err);
 }
 
 static bool parse_file(Arena *arena, const char *path, Field *file, const Format **format,

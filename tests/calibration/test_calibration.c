@@ -41,7 +41,7 @@ static const struct {
 
 static void every_format_gives_the_same_rig_however_it_was_saved(void **state)
 {
-    static const char *const line_ends[] = {"\n", "\r\n", "  \n\n"};
+    static const char *const line_ends[] = {"\n", "\r\n", "  \n\n", "\t\n\t\n"};
     for (int i = 0; i < COUNT_OF(samples); i++)
         for (int end = 0; end < COUNT_OF(line_ends); end++) {
             const char *files[COUNT_OF(samples[i].files)] = {0};
@@ -97,6 +97,8 @@ static void opencv_files_are_read_as_opencv_reads_them(void **state)
 {
     const char *tight = edited(SAMPLE("intrinsics.yml"), "data: [", "data:[");
     assert_ok(READ(FILES(tight, SAMPLE("extrinsics.yml")), .baseline_unit = "mm"));
+    assert_sample_rig();
+    assert_ok(READ(FILES(edited(SAMPLE("orb-slam.yaml"), "%YAML:1.0", "%YAML 1.0\n---"))));
     assert_sample_rig();
     assert_ok(READ(FILES(edited(SAMPLE("nested.json"), "_camera", "_camera_results")),
                    .baseline_unit = "mm"));
