@@ -33,6 +33,7 @@ static const struct {
     {{SAMPLE("opencv.xml")}, "MM"},
     {{SAMPLE("nested.json")}, "mm"},
     {{SAMPLE("orb-slam.yaml")}, NULL},
+    {{SAMPLE("stella.yaml")}, NULL},
     {{SAMPLE("vins.yaml"), SAMPLE("vins-left.yaml"), SAMPLE("vins-right.yaml")}, NULL},
     {{SAMPLE("kitti-raw.txt")}, NULL},
     {{SAMPLE("zed.conf")}, NULL},
@@ -126,6 +127,7 @@ static void a_camera_may_be_spelt_out(void **state)
         "{model: ZED2, camera_type: usb, " MATRIX
         ", D: [-0.2, 0.05, 0.001, -0.002, 0], rows: 6, cols: 9}",
         "{model_type: PINHOLE, fisheye: 1, " PINHOLE ", " BROWN "}",
+        "{" MATRIX ", cameraDistCoeffs: [-0.2, 0.05, 0.001, -0.002, 0]}",
         "{camera_type: 1, " PINHOLE ", " BROWN ", skew: 0.1, s1: 0, s2: 0}",
         "{Camera: {model: perspective, cols: 1280, rows: 720, " PINHOLE ", " BROWN "}}",
         "{\n  // OpenCV's comment\n  cameras: [{" PINHOLE ", " BROWN "}]}"};
@@ -156,6 +158,8 @@ static void a_camera_may_be_spelt_out(void **state)
         {"{camera_model: pinhole, " PINHOLE ", D: [1, 2, 3, 4]}", "lens: equidistant"},
         {"{model_type: MEI, gamma1: 9, gamma2: 9, u0: 1, v0: 1, " BROWN "}", "'MEI' is not"},
         {"{model_type: MEI, fisheye: 0, mirror: {xi: 2}, " PINHOLE ", " BROWN "}", "'MEI' is not"},
+        {"{" PINHOLE ", " BROWN ", Camera.xi: 2}", "omnidirectional"},
+        {"{" PINHOLE ", " BROWN ", imageSize_width: 1200, imageSize_height: 720}", "1200x720"},
         {"{K: {args: [], state: []}}", "NumPy"},
         {"Calibration results\n====", "camchain.yaml"}};
     for (int i = 0; i < COUNT_OF(refused); i++)
@@ -191,6 +195,27 @@ static void poses_that_vins_only_starts_from_are_refused(void **state)
     assert_refused(READ(FILES(left, right, guessed)), "only first guesses");
     const char *mono = edited(SAMPLE("vins.yaml"), "body_T_cam1", "unused");
     assert_refused(READ(FILES(left, right, mono)), "its body_T_cam is missing");
+}
+
+static void settings_that_rectify_give_the_raw_pair(void **state)
+{
+    const char *nested = SAMPLE("stella.yaml");
+    const char *flat = edited(edited(nested, "Camera:", ""), "StereoRectifier:", "");
+    flat = edited(flat, "\n  ", "\nCamera.");
+    flat = edited(edited(flat, "Camera.K", "StereoRectifier.K"), "Camera.D", "StereoRectifier.D");
+    assert_ok(READ(FILES(edited(flat, "Camera.R", "StereoRectifier.R"))));
+    assert_sample_rig();
+    assert_refused(READ_AT(1300, 720, FILES(nested)), "size of 1280x720");
+    assert_ok(READ(FILES(edited(nested, "  K_left", "  model: fisheye\n  K_left"))));
+    assert_int_equal(pair[1].lens, SACCADE_LENS_EQUIDISTANT);
+
+    const char *projected =
+        edited(edited(nested, "focal_x_baseline", "bf"), "  K_right",
+               "  P_right: [668.351844946, 0, 683, -80.216144182, 0, 668, 361, 0, 0, 0, 1, 0]\n"
+               "  K_right");
+    assert_ok(READ(FILES(projected)));
+    assert_sample_rig();
+    assert_refused(READ(FILES(edited(projected, "bf: 80", "bf: 40"))), "has no unit");
 }
 
 static void kalibr_cameras_may_have_other_names(void **state)
@@ -395,6 +420,7 @@ int main(void)
         cmocka_unit_test(a_camera_may_be_spelt_out),
         cmocka_unit_test(one_camera_and_a_baseline_are_a_rectified_pair),
         cmocka_unit_test(poses_that_vins_only_starts_from_are_refused),
+        cmocka_unit_test(settings_that_rectify_give_the_raw_pair),
         cmocka_unit_test(kalibr_cameras_may_have_other_names),
         cmocka_unit_test(only_ros_projections_are_in_metres),
         cmocka_unit_test(a_scale_is_never_guessed),

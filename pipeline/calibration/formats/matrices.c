@@ -8,6 +8,7 @@
 #include "pipeline/calibration/rig.h"
 #include "pipeline/calibration/syntax/tree.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,6 +16,7 @@ typedef struct Keys {
     Matrices cameras[MAX_CALIBRATION_FILES + LABEL_COUNT];
     int count, whole_files; /* how many cameras there are, and how many have a file each */
     Matrices shared;        /* what belongs to no one camera */
+    double baseline;        /* of the rectified pair that SLAM settings describe besides, or 0 */
 } Keys;
 
 /* What the files say of all cameras: all but the matrices, and the numbers that spell them out. */
@@ -62,10 +64,33 @@ static bool sort_keys(Keys *keys, const Field *files, int count, bool spelt_out,
     return true;
 }
 
+/* Camera.fx, or else fx in the map Camera. */
+static Field camera_setting(Field file, const char *key)
+{
+    const Field flat = field_get(file, key);
+    return flat.node ? flat : field_get(field_get(file, "Camera"), strchr(key, '.') + 1);
+}
+
+/* Settings that have a SLAM program rectify give the size and the baseline only for its result. */
+static void note_rectified_pair(Keys *keys, Field file)
+{
+    Field product = camera_setting(file, "Camera.focal_x_baseline");
+    if (!product.node) product = camera_setting(file, "Camera.bf");
+    double fx = 0, fx_baseline = 0;
+    Error ignored;
+    if (field_numbers(camera_setting(file, "Camera.fx"), &fx, 1, &ignored) && fx > 0 &&
+        field_numbers(product, &fx_baseline, 1, &ignored))
+        keys->baseline = fx_baseline / fx;
+    const Matrices size = {.of = {[ROLE_WIDTH] = camera_setting(file, "Camera.cols"),
+                                  [ROLE_HEIGHT] = camera_setting(file, "Camera.rows")}};
+    for (int i = 0; keys->baseline > 0 && i < keys->count; i++) fill_gaps(&keys->cameras[i], &size);
+}
+
 /* Beside whole matrices, an fx is a remark or belongs to the rectified images. */
 static bool find_cameras(Keys *keys, const Field *files, int count, Error *err)
 {
     if (!sort_keys(keys, files, count, false, err)) return false;
+    if (keys->count == 2) note_rectified_pair(keys, files[0]);
     if (keys->cameras[0].of[ROLE_DISTORTION].node) return true;
     if (!sort_keys(keys, files, count, true, err)) return false;
     return keys->count > 0 ||
@@ -104,15 +129,16 @@ static bool add_twin(Rig *rig, const Field *of, Error *err)
     return true;
 }
 
-static bool place_by_projection(const Field *of, SaccadeCamera *camera, Error *err)
+/* Without a projection, the camera is at `x` in the rectified frame. */
+static bool place_by_projection(const Field *of, double x, SaccadeCamera *camera, Error *err)
 {
-    SaccadeCamera rectified = {0};
+    SaccadeCamera rectified = {.translation = {x}};
     Pose pose = POSE_IDENTITY;
     if (!of[ROLE_ROTATION].node)
         return field_error(of[ROLE_PROJECTION], err,
                            "has no rectifying rotation beside it, under "
                            "a name such as rectification_matrix, R or R1");
-    if (!read_projection(of[ROLE_PROJECTION], &rectified, err) ||
+    if ((of[ROLE_PROJECTION].node && !read_projection(of[ROLE_PROJECTION], &rectified, err)) ||
         !read_rotation(of[ROLE_ROTATION], &pose, err))
         return false;
     memcpy(pose.translation, rectified.translation, sizeof pose.translation);
@@ -125,15 +151,20 @@ static void place_by_projections(Rig *rig, const Keys *keys, Error *why_not)
     bool apart = false;
     for (int i = 0; i < rig->count; i++) {
         SaccadeCamera *camera = &rig->cameras[i].camera;
-        if (!keys->cameras[i].of[ROLE_PROJECTION].node) {
+        const Field *of = keys->cameras[i].of;
+        if (!of[ROLE_PROJECTION].node && !(of[ROLE_ROTATION].node && keys->baseline > 0)) {
             error_input(why_not, "R and T are missing. If they are in another file, such as "
-                                 "extrinsics.yml, give that too");
+                                 "extrinsics.yml, give that too. If they have other names, put "
+                                 "the motion from the first camera to the second under these");
             return;
         }
-        if (!place_by_projection(keys->cameras[i].of, camera, why_not)) return;
+        if (!place_by_projection(of, i * keys->baseline, camera, why_not)) return;
         apart |= vector_length(camera->translation) > 0;
     }
     for (int i = 0; apart && i < rig->count; i++) rig->cameras[i].frame = 0;
+    /* The settings' baseline is in metres, and so are projections that agree with it. */
+    const double length = vector_length(rig->cameras[1].camera.translation);
+    if (fabs(length - keys->baseline) < 0.01 * keys->baseline) rig->unit = 1;
     if (!apart)
         error_input(why_not, "the baseline is zero, as the fourth number of each projection matrix "
                              "is 0. Calibrate the cameras together, as a stereo pair");

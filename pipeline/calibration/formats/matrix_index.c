@@ -8,9 +8,9 @@
 enum { MAX_NESTING = 3, MAX_KEYS_VISITED = 20000, MAX_MATRIX_NUMBERS = 16 };
 
 static const char *const spellings[ROLE_COUNT] = {
-    [ROLE_MATRIX] = ("k m cm mtx matrix kmatrix cameramatrix cameramat cameramtx cammatrix cammat "
+    [ROLE_MATRIX] = ("k m cm mtx matrix kmatrix cameramat cammatrix cammat "
                      "intrinsic intrinsics intrinsicmatrix intrinsicmtx intrinsicparameters "
-                     "intrinsicparams cameraintrinsics"),
+                     "intrinsicparams"),
     [ROLE_DISTORTION] =
         ("d dc dist distcoef distcoefs distcoeff distcoeffs distcoefficients "
          "distort distortion distortionvector distortionmatrix distortionparameters "
@@ -26,27 +26,27 @@ static const char *const spellings[ROLE_COUNT] = {
     [ROLE_BODY_POSE] = "bodyt",
     [ROLE_MODEL] = "distortionmodel fisheyemodel fisheye",
     [ROLE_MIRROR] = "xi",
-    [ROLE_WIDTH] = "width imagewidth imgwidth framewidth camerawidth",
-    [ROLE_HEIGHT] = "height imageheight imgheight frameheight cameraheight",
-    [ROLE_SIZE] = "size imagesize imgsize framesize resolution cameraresolution",
+    [ROLE_WIDTH] = "width imagewidth imgwidth framewidth imagesizewidth resolutionwidth",
+    [ROLE_HEIGHT] = "height imageheight imgheight frameheight imagesizeheight resolutionheight",
+    [ROLE_SIZE] = "size imagesize imgsize framesize resolution",
     [ROLE_REGION] = "roi",
     [ROLE_BINNING_X] = "binningx",
     [ROLE_BINNING_Y] = "binningy",
-    [ROLE_CAMERA_TYPE] = "model modeltype cameramodel cameratype",
-    [ROLE_COLUMNS] = "cols cameracols",
-    [ROLE_ROWS] = "rows camerarows",
-    [ROLE_FX] = "fx camerafx fu mu gamma1",
-    [ROLE_FY] = "fy camerafy fv mv gamma2",
-    [ROLE_CX] = "cx cameracx cu u0 ppx",
-    [ROLE_CY] = "cy cameracy cv v0 ppy",
-    [ROLE_K1] = "k1 camerak1",
-    [ROLE_K2] = "k2 camerak2",
-    [ROLE_P1] = "p1 camerap1",
-    [ROLE_P2] = "p2 camerap2",
-    [ROLE_K3] = "k3 camerak3",
-    [ROLE_K4] = "k4 camerak4",
-    [ROLE_K5] = "k5 camerak5",
-    [ROLE_K6] = "k6 camerak6",
+    [ROLE_CAMERA_TYPE] = "model modeltype cameratype",
+    [ROLE_COLUMNS] = "cols",
+    [ROLE_ROWS] = "rows",
+    [ROLE_FX] = "fx fu mu gamma1",
+    [ROLE_FY] = "fy fv mv gamma2",
+    [ROLE_CX] = "cx cu u0 ppx",
+    [ROLE_CY] = "cy cv v0 ppy",
+    [ROLE_K1] = "k1",
+    [ROLE_K2] = "k2",
+    [ROLE_P1] = "p1",
+    [ROLE_P2] = "p2",
+    [ROLE_K3] = "k3",
+    [ROLE_K4] = "k4",
+    [ROLE_K5] = "k5",
+    [ROLE_K6] = "k6",
     [ROLE_SKEW] = "skew",
     [ROLE_OTHER_TERM] = "k0 k7 t1 t2 s1 s2 s3 s4 taux tauy",
     [ROLE_BASELINE] = "stereob",
@@ -69,17 +69,28 @@ static int find_word(const char *word, const char *const *table, int count)
     return -1;
 }
 
+static const char *without(const char *prefix, const char *word)
+{
+    return strncmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix) : word;
+}
+
+/* Any name may follow "camera", but a camera_rotation is rather its pose on the robot. */
 static int find_role(const char *word, Role first, Role end)
 {
-    const int found = find_word(word, spellings + first, (int)(end - first));
-    return found < 0 ? -1 : (int)first + found;
+    const char *rest = without("camera", word);
+    for (int role = (int)first; role < (int)end; role++)
+        if (word_is_one_of(word, spellings[role]) ||
+            (rest != word && role != ROLE_ROTATION && role != ROLE_TRANSLATION &&
+             word_is_one_of(rest, spellings[role])))
+            return role;
+    return -1;
 }
 
 /* A key is the name of a role from `first` to before `end`, with or without a label before or after
  * it. -1 if it is not. */
 static int classify(const char *key, Role first, Role end, int *label)
 {
-    const Word word = word_of(key);
+    const Word word = word_of(without("StereoRectifier.", key));
     int role = find_role(word.text, first, end);
     for (size_t cut = 1; role < 0 && cut < strlen(word.text); cut++) {
         Word head = word;
