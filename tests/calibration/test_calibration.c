@@ -218,6 +218,23 @@ static void settings_that_rectify_give_the_raw_pair(void **state)
     assert_refused(READ(FILES(edited(projected, "bf: 80", "bf: 40"))), "has no unit");
 }
 
+static void keys_find_their_camera_across_files_and_labels(void **state)
+{
+    const char *matrix = test_scratch_file("k.yaml", MATRIX);
+    const char *lens = test_scratch_file("d.yaml", "Distortion: [-0.2, 0.05, 0.001, -0.002, 0]");
+    pair[0] = (SaccadeCamera){.width = 1280, .height = 720};
+    assert_ok(calibration_apply(&(CalibrationSettings){FILES(matrix, lens)}, pair, NULL, &err));
+    assert_same_camera(pair, sample_rig);
+    assert_refused(READ(FILES(matrix, matrix, lens)), "no distortion beside it");
+
+    const char *sides =
+        edited(edited(SAMPLE("orb-slam.yaml"), "Camera1", "left"), "Camera2", "right");
+    assert_ok(
+        READ(FILES(edited(sides, "Stereo.T_c1_c2",
+                          "body_T_cam0: [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0]\nbody_T_cam1"))));
+    assert_sample_rig();
+}
+
 static void kalibr_cameras_may_have_other_names(void **state)
 {
     const char *chain = SAMPLE("kalibr.yaml");
@@ -421,6 +438,7 @@ int main(void)
         cmocka_unit_test(one_camera_and_a_baseline_are_a_rectified_pair),
         cmocka_unit_test(poses_that_vins_only_starts_from_are_refused),
         cmocka_unit_test(settings_that_rectify_give_the_raw_pair),
+        cmocka_unit_test(keys_find_their_camera_across_files_and_labels),
         cmocka_unit_test(kalibr_cameras_may_have_other_names),
         cmocka_unit_test(only_ros_projections_are_in_metres),
         cmocka_unit_test(a_scale_is_never_guessed),

@@ -33,10 +33,11 @@ static void fill_gaps(Matrices *to, const Matrices *from)
         if (!to->of[role].node) to->of[role] = from->of[role];
 }
 
-/* VINS has a file for each camera, and their poses in a third. */
+/* body_T_cam counts from 0, whatever the cameras are called and whichever files hold them. */
 static void deal_body_poses(Keys *keys, const Matrices labelled[LABEL_COUNT])
 {
-    for (int label = 0, i = 0; label < LABEL_COUNT && i < keys->whole_files; label++)
+    for (int i = 0; i < keys->count; i++) keys->cameras[i].of[ROLE_BODY_POSE] = (Field){0};
+    for (int label = 0, i = 0; label < LABEL_COUNT && i < keys->count; label++)
         if (labelled[label].of[ROLE_BODY_POSE].node)
             keys->cameras[i++].of[ROLE_BODY_POSE] = labelled[label].of[ROLE_BODY_POSE];
 }
@@ -55,11 +56,14 @@ static bool sort_keys(Keys *keys, const Field *files, int count, bool spelt_out,
         if (!is_camera || (has_pose && count == 1)) fill_gaps(&keys->shared, &own);
     }
     keys->whole_files = keys->count;
-    deal_body_poses(keys, labelled);
     for (int label = 0; label < LABEL_COUNT; label++) {
         labelled[label].of[ROLE_REGION] = (Field){0}; /* OpenCV's ROI1 is of the rectified image */
         if (matrices_place(&labelled[label]).node) keys->cameras[keys->count++] = labelled[label];
     }
+    deal_body_poses(keys, labelled);
+    /* OpenCV's C interface saved each matrix in a file of its own. */
+    Field *distortion = &keys->cameras[0].of[ROLE_DISTORTION];
+    if (keys->count == 1 && !distortion->node) *distortion = keys->shared.of[ROLE_DISTORTION];
     for (int i = 0; i < keys->count; i++) share_details(&keys->cameras[i], &keys->shared);
     return true;
 }
