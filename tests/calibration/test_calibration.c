@@ -319,6 +319,8 @@ static void a_zed_file_is_read_at_the_images_size(void **state)
     const char *zed = SAMPLE("zed.conf");
     assert_ok(READ_AT(672, 376, FILES(zed)));
     assert_near(pair[1].fx, 351, 0);
+    assert_ok(READ_AT(3840, 2160, FILES(edited(zed, "_VGA", "_4k"))));
+    assert_near(pair[1].fx, 351, 0);
     assert_refused(READ_AT(640, 360, FILES(zed)), "1280x720, 672x376, but not of 640x360");
     assert_ok(READ_AT(640, 360, FILES(zed), .size = {1280, 720}, .fit = FIT_SCALE));
 

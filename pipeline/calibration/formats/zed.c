@@ -20,9 +20,10 @@ typedef struct Mode {
     }
 
 /* The first that the file has serves when no size is asked for. */
-static const Mode modes[] = {MODE("HD", 1280, 720),   MODE("FHD1200", 1920, 1200),
-                             MODE("FHD", 1920, 1080), MODE("2K", 2208, 1242),
-                             MODE("SVGA", 960, 600),  MODE("VGA", 672, 376)};
+static const Mode modes[] = {MODE("HD", 1280, 720),       MODE("FHD1200", 1920, 1200),
+                             MODE("FHD", 1920, 1080),     MODE("2K", 2208, 1242),
+                             MODE("SVGA", 960, 600),      MODE("VGA", 672, 376),
+                             MODE("QHDPLUS", 3200, 1800), MODE("4K", 3840, 2160)};
 
 static const Mode *find_mode(const Rig *rig, Field file, Error *err)
 {
