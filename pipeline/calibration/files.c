@@ -111,6 +111,12 @@ static bool parse_file(Arena *arena, const char *path, Field *file, const Format
                                : tree_from_yaml(arena, path, text, err);
     if (!file->node) return false;
     *format = format_of_tree(file->node);
+    /* A camera chain may stand under one name, such as its rig's. */
+    const YamlNode *only = file->node->count == 1 ? file->node->entries->value : NULL;
+    if (*format == &matrices && only && format_of_tree(only) == &kalibr) {
+        file->node = only;
+        *format = &kalibr;
+    }
     return file->node->kind == YAML_MAP || refuse_stranger(path, start, err);
 }
 

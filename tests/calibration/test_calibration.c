@@ -241,6 +241,8 @@ static void kalibr_cameras_may_have_other_names(void **state)
     const char *named = edited(edited(chain, "cam0", "port"), "cam1", "starboard");
     assert_ok(READ(FILES(named), .cameras = TEXTS("port", "starboard")));
     assert_sample_rig();
+    assert_ok(READ(FILES(edited(edited(chain, "\n", "\n  "), "cam0:", "rig:\n  cam0:"))));
+    assert_sample_rig();
     const char *later =
         edited(edited(edited(chain, "cam2", "cam11"), "cam1:", "cam10:"), "cam0", "cam9");
     assert_ok(READ(FILES(later)));
