@@ -63,19 +63,6 @@ static bool verifies(const Setting *stage_flags)
     return verify && !text_same_word(verify->values.items[0], "none");
 }
 
-/* The stage would say this in a config's terms. */
-static bool check_flags(const Setting *stage_flags, Error *err)
-{
-    static const char *const of_a_model[] = {"max_error", "max_samples", "seed"};
-    const Setting *idle = setting_find(stage_flags, "guided");
-    if (idle && !text_same_word(idle->values.items[0], "true")) idle = NULL;
-    for (int i = 0; !idle && i < COUNT_OF(of_a_model); i++)
-        idle = setting_find(stage_flags, of_a_model[i]);
-    return !idle || verifies(stage_flags) ||
-           error_input(err, "%s needs a model: add --verify homography or --verify fundamental",
-                       idle->place);
-}
-
 static bool match_images(OneShot *shot, Error *err)
 {
     const Flags *given = shot->arguments->flags;
@@ -106,8 +93,7 @@ static bool match_images(OneShot *shot, Error *err)
 static bool match(const Arguments *arguments, Error *err)
 {
     const Flags *given = arguments->flags;
-    return output_names_table(given->shot.output, err) &&
-           check_flags(arguments->stage_flags, err) && one_shot(arguments, match_images, err);
+    return output_names_table(given->shot.output, err) && one_shot(arguments, match_images, err);
 }
 
 const Command match_command = {

@@ -76,7 +76,7 @@ static bool check_keys(const MatchStage *self, StageSetup *setup, Error *err)
 {
     const bool stereo = self->first_input == IN_LEFT;
     const bool verifies = self->verify != SACCADE_MODEL_NONE;
-    const char *const needs_model = "`verify: homography` or `verify: fundamental`";
+    const char *const needs_model = "a model: set `verify` to homography or fundamental";
     const struct {
         const char *key;
         bool misplaced;
