@@ -108,12 +108,8 @@ static bool measure(const Bench *bench, Trial *trial, Error *err)
 
 static size_t own_bytes(const Pipeline *pipeline)
 {
-    size_t bytes = 0;
-    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
-        const MemoryUse use = pipeline_stage_memory(pipeline, i);
-        bytes += use.device + use.host + use.shared;
-    }
-    return bytes;
+    const MemoryUse use = pipeline_memory(pipeline);
+    return use.device + use.host + use.shared;
 }
 
 static bool report_rate(Bench *bench, const Trial *trial, const char *name, Error *err)

@@ -45,17 +45,13 @@ static void print_stage(const Plan *plan, const PlannedStage *stage)
 
 static void print_graph(const Pipeline *pipeline, const Plan *plan)
 {
-    MemoryUse total = {0};
     for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
-        const MemoryUse use = pipeline_stage_memory(pipeline, i);
         print_stage(plan, pipeline_stage(pipeline, i));
-        print_memory("  uses   ", use);
-        total = (MemoryUse){total.device + use.device, total.host + use.host,
-                            total.shared + use.shared};
+        print_memory("  uses   ", pipeline_stage_memory(pipeline, i));
     }
     printf("\n'%s' is valid, and would run on %s", plan->settings.name,
            pipeline_device(pipeline)->name);
-    print_memory(" with ", total);
+    print_memory(" with ", pipeline_memory(pipeline));
 }
 
 static bool check(const Arguments *arguments, Error *err)

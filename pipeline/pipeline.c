@@ -191,3 +191,15 @@ MemoryUse pipeline_stage_memory(const Pipeline *pipeline, int index)
     return (MemoryUse){node->stream.device_bytes, node->stream.host_bytes,
                        graph_shared_bytes(&pipeline->graph, node)};
 }
+
+MemoryUse pipeline_memory(const Pipeline *pipeline)
+{
+    MemoryUse total = {0};
+    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
+        const MemoryUse use = pipeline_stage_memory(pipeline, i);
+        total.device += use.device;
+        total.host += use.host;
+        total.shared += use.shared;
+    }
+    return total;
+}

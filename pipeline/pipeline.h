@@ -47,3 +47,5 @@ typedef struct MemoryUse {
     size_t device, host, shared;
 } MemoryUse;
 MemoryUse pipeline_stage_memory(const Pipeline *pipeline, int index);
+/* Of all its stages together. */
+MemoryUse pipeline_memory(const Pipeline *pipeline);

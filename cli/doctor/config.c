@@ -92,16 +92,11 @@ static void examine_source(Report *report, const StageSetup *source)
 /* The device's and the host's memory are taken already, but shared memory is not. */
 static void examine_needs(Report *report, const Pipeline *pipeline)
 {
-    size_t taken = 0, shared = 0;
-    for (int i = 0; i < pipeline_stage_count(pipeline); i++) {
-        const MemoryUse use = pipeline_stage_memory(pipeline, i);
-        taken += use.device + use.host;
-        shared += use.shared;
-    }
+    const MemoryUse use = pipeline_memory(pipeline);
     const size_t available = available_memory(report);
-    const bool fits = available == 0 || shared < available;
+    const bool fits = available == 0 || use.shared < available;
     report_finding(report, fits ? VERDICT_OK : VERDICT_PROBLEM, "memory",
-                   "the pipeline needs %zu MiB%s", ((taken + shared) >> 20) + 1,
+                   "the pipeline needs %zu MiB%s", ((use.device + use.host + use.shared) >> 20) + 1,
                    fits ? ""
                         : ", which is not there: publish less, or lower `max_readers` or `leases`");
 }

@@ -214,7 +214,7 @@ bool config_parse(Config *config, const char *path, const char *text, Error *err
 
 void config_free(Config *config) { arena_free(&config->arena); }
 
-static StageConfig *require_stage(Config *config, const char *name, Error *err)
+StageConfig *config_require_stage(Config *config, const char *name, Error *err)
 {
     StageConfig *stage = find_stage(config, name);
     if (stage) return stage;
@@ -244,7 +244,7 @@ bool config_override(Config *config, const char *assignment, Error *err)
     if (!value || !*key) return error_input(err, "%s: write it as STAGE.KEY=VALUE", place);
     Setting **list = &config->settings;
     if (strchr(key, '.')) {
-        StageConfig *stage = require_stage(config, strsep(&key, "."), err);
+        StageConfig *stage = config_require_stage(config, strsep(&key, "."), err);
         if (!stage) return blame(place, err);
         list = &stage->settings;
     }

@@ -33,6 +33,8 @@ bool config_put(Config *config, const char *stage, const Setting *setting, Error
 bool config_put_text(Config *config, const char *stage, const char *key, const char *value,
                      Error *err);
 
+/* A miss is an error that names the nearest. */
+StageConfig *config_require_stage(Config *config, const char *name, Error *err);
 const Setting *setting_find(const Setting *list, const char *name);
 /* Puts the place before the error's text, if there is one. Always false. */
 bool blame(const char *place, Error *err);

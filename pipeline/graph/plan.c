@@ -23,23 +23,16 @@ static bool find_port(const Plan *plan, const char *text, PortRef *ref, Error *e
     char copy[128];
     snprintf(copy, sizeof copy, "%s", text);
     char *output = copy;
-    Spelling spelling = {.given = strsep(&output, ".")};
-    *ref = (PortRef){NULL, WHOLE_STAGE};
-    for (int i = 0; i < plan->stage_count && !ref->stage; i++)
-        if (text_same_word(plan->stages[i].setup.name, spelling.given))
-            ref->stage = &plan->stages[i];
-    if (!ref->stage) {
-        for (int i = 0; i < plan->stage_count; i++)
-            spelling_offer(&spelling, plan->stages[i].setup.name);
-        error_input(err, "there is no stage '%s'", spelling.given);
-        return spelling_advise(&spelling, err);
-    }
+    const char *name = strsep(&output, ".");
+    const StageConfig *written = config_require_stage(plan->config, name, err);
+    if (!written) return false;
+    *ref = (PortRef){&plan->stages[written - plan->config->stages], WHOLE_STAGE};
     const StageType *type = ref->stage->setup.type;
-    if (!type->outputs[0].name) return error_input(err, "'%s' has no outputs", spelling.given);
+    if (!type->outputs[0].name) return error_input(err, "'%s' has no outputs", name);
     if (!output) return true;
     ref->index = output_index(type, output);
     if (ref->index != WHOLE_STAGE) return true;
-    spelling = (Spelling){.given = output};
+    Spelling spelling = {.given = output};
     for (int i = 0; i < MAX_OUTPUTS && type->outputs[i].name; i++)
         spelling_offer(&spelling, type->outputs[i].name);
     error_input(err, "'%s' has no output '%s'", ref->stage->setup.name, output);
