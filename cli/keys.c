@@ -17,7 +17,7 @@ static const char introduction[] =
 
 static void print_keys(const Key *table, const Key *more)
 {
-    if (!(table && table->name) && !more) return;
+    if (!table && !more) return;
     puts("\n| Key | Takes | Default | Meaning |\n|---|---|---|---|");
     for (int pass = 0; pass < 2; pass++)
         for (const Key *key = pass ? more : table; key && key->name; key++) {

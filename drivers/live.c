@@ -19,7 +19,7 @@ static bool is_final(const Live *live, const Error *err)
 
 void live_report(Live *live, Error *err)
 {
-    error_format_prefix(err, "%s", live->name);
+    error_prefix(err, "%s", live->name);
     /* The caller announces the loss, but would not know when its cause changes. */
     if (!is_final(live, err) && live->loss.kind != ERROR_NONE &&
         strcmp(live->loss.text, err->text) != 0)
@@ -78,8 +78,8 @@ CaptureStatus live_next(Driver *driver, Capture *capture, Error *err)
 
     live->damaged += capture->times.damaged;
     if (clock_now_ns() < live->deadline_ns) return still_nothing(live, err);
-    error_format(err, ERROR_RUNTIME,
-                 live->damaged ? "only damaged frames come: check the cable, or lower the rate"
-                               : "no frames come; if long pauses are normal, raise `timeout`");
+    error_runtime(err, live->damaged
+                           ? "only damaged frames come: check the cable, or lower the rate"
+                           : "no frames come; if long pauses are normal, raise `timeout`");
     return lose(live, err);
 }

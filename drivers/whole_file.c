@@ -54,9 +54,9 @@ bool whole_file_close(WholeFile *file, bool written, Error *err)
     if (written && sound && closed && (!file->draft[0] || rename(file->draft, file->path) == 0))
         return true;
     if (written)
-        error_format_errno(err, ERROR_RUNTIME, "cannot write %s", file->path);
+        error_errno(err, "cannot write %s", file->path);
     else
-        error_format_prefix(err, "%s", file->path);
+        error_prefix(err, "%s", file->path);
     if (file->draft[0]) unlink(file->draft);
     return false;
 }

@@ -24,7 +24,7 @@ static void on_error(j_common_ptr common)
     Jpeg *jpeg = (Jpeg *)common;
     char message[JMSG_LENGTH_MAX];
     jpeg->errors.format_message(common, message);
-    error_format(jpeg->err, ERROR_INPUT, "damaged JPEG: %s", message);
+    error_input(jpeg->err, "damaged JPEG: %s", message);
     longjmp(jpeg->escape, 1);
 }
 
@@ -46,7 +46,7 @@ static void on_progress(j_common_ptr common)
 {
     Jpeg *jpeg = (Jpeg *)common;
     if (jpeg->decoder.input_scan_number <= MAX_SCANS) return;
-    error_format(jpeg->err, ERROR_INPUT, "the JPEG is past the limit of %d scans", MAX_SCANS);
+    error_input(jpeg->err, "the JPEG is past the limit of %d scans", MAX_SCANS);
     longjmp(jpeg->escape, 1);
 }
 

@@ -6,13 +6,13 @@
 
 static void on_read_error(png_structp png, const char *message)
 {
-    error_format(png_get_error_ptr(png), ERROR_INPUT, "damaged PNG: %s", message);
+    error_input(png_get_error_ptr(png), "damaged PNG: %s", message);
     png_longjmp(png, 1);
 }
 
 static void on_write_error(png_structp png, const char *message)
 {
-    error_format_errno(png_get_error_ptr(png), ERROR_RUNTIME, "%s", message);
+    error_errno(png_get_error_ptr(png), "%s", message);
     png_longjmp(png, 1);
 }
 

@@ -28,7 +28,7 @@ static const char *likely_fix(int code)
 bool camera_refused(const char *action, Error *err)
 {
     const char *fix = likely_fix(errno);
-    error_format_errno(err, ERROR_RUNTIME, "cannot %s", action);
+    error_errno(err, "cannot %s", action);
     return error_suffix(err, "%s", fix);
 }
 

@@ -77,7 +77,7 @@ static bool find_control(const Camera *camera, const char *name, Control *contro
         spelling_offer(&spelling, control->name);
     }
     if (errno != EINVAL && errno != ENOTTY) return camera_refused("list the controls", err);
-    error_format(err, ERROR_INPUT, "the camera has no control \"%s\"", name);
+    error_input(err, "the camera has no control \"%s\"", name);
     return spelling_advise(&spelling, err);
 }
 
@@ -101,7 +101,7 @@ static bool find_menu_item(const Camera *camera, const Control *control, const c
             return true;
         spelling_offer(&spelling, name);
     }
-    error_format(err, ERROR_INPUT, "the control %s has no choice \"%s\"", control->name, text);
+    error_input(err, "the control %s has no choice \"%s\"", control->name, text);
     return spelling_advise(&spelling, err);
 }
 

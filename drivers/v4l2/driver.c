@@ -212,7 +212,7 @@ static CaptureStatus read_frame(Live *live, Capture *capture, Error *err)
     Filled newest;
     const CaptureStatus status = take_newest(self, room, &newest, &capture->times, err);
     if (status == CAPTURE_WAITING && camera.revents & (POLLERR | POLLHUP)) {
-        error_format(err, ERROR_RUNTIME, "the driver stopped the stream");
+        error_runtime(err, "the driver stopped the stream");
         return CAPTURE_LOST;
     }
     if (status != CAPTURE_FRAME) return status;

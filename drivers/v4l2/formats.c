@@ -61,8 +61,8 @@ const V4l2Format *v4l2_format_named(const char *name, Error *err)
         if (text_same_word(name, format->name)) return format;
         spelling_offer(&spelling, format->name);
     }
-    error_format(err, ERROR_INPUT, "unknown pixel format \"%s\"", name);
-    spelling_format_advice(&spelling, err);
+    error_input(err, "unknown pixel format \"%s\"", name);
+    spelling_advise(&spelling, err);
     return NULL;
 }
 

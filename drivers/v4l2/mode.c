@@ -63,8 +63,8 @@ static bool is_as_requested(const Camera *camera, const V4l2Settings *settings)
 static bool check_format(const Camera *camera, const V4l2Settings *settings, Error *err)
 {
     if (is_as_requested(camera, settings)) return true;
-    error_format(err, ERROR_INPUT, "the camera has no %s at %dx%d", camera->format->name,
-                 settings->width, settings->height);
+    error_input(err, "the camera has no %s at %dx%d", camera->format->name, settings->width,
+                settings->height);
     return list_modes(camera, err);
 }
 
@@ -89,9 +89,9 @@ static bool choose_format(Camera *camera, const V4l2Settings *settings, Error *e
     }
     camera->format = best;
     if (best) return true;
-    error_format(err, ERROR_INPUT,
-                 "the camera has no picture of %dx%d (Y8I, Y12I and Z16 must be named in `format`)",
-                 settings->width, settings->height);
+    error_input(err,
+                "the camera has no picture of %dx%d (Y8I, Y12I and Z16 must be named in `format`)",
+                settings->width, settings->height);
     return list_modes(camera, err);
 }
 
@@ -112,8 +112,8 @@ static bool set_rate(const Camera *camera, double fps, Error *err)
         return error_input(err, "this camera's frame rate cannot be set: remove `fps`");
     const double got = (double)interval->denominator / interval->numerator;
     if (fabs(got - fps) <= RATE_TOLERANCE * fps) return true;
-    error_format(err, ERROR_INPUT, "the camera gives %s at %ux%u at %.4g fps, not %.4g",
-                 camera->format->name, camera->pixels.width, camera->pixels.height, got, fps);
+    error_input(err, "the camera gives %s at %ux%u at %.4g fps, not %.4g", camera->format->name,
+                camera->pixels.width, camera->pixels.height, got, fps);
     return list_modes(camera, err);
 }
 

@@ -15,8 +15,6 @@ typedef struct AlignStage {
     Align *align;
 } AlignStage;
 
-static const Key keys[] = {{0}};
-
 static const StageSetup *source_of(const Port *port)
 {
     while (port->stage->inputs[0]) port = port->stage->inputs[0];
@@ -75,7 +73,6 @@ const StageType align_stage = {
     .name = "align",
     .help = "Shows depth as a colour camera sees it, and colour as the depth camera does",
     .size = sizeof(AlignStage),
-    .keys = keys,
     .shared_keys = calibration_keys,
     .inputs = {{"depth", "From a depth camera or from stereo", .formats = DEPTH_FORMATS},
                {"color", "The other camera's picture", .formats = PICTURE_FORMATS,

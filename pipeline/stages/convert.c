@@ -24,7 +24,7 @@ static const Key keys[] = {
     KEY(ConvertStage, format, KEY_CHOICE, "same", "What a picture becomes; depth stays as it is",
         .choices = format_choices),
     KEY(ConvertStage, size, KEY_SIZE, NULL, "The new size; by default the input's", .min = 1,
-        .max = MAX_IMAGE_SIDE, .unit = "px"),
+        .max = MAX_IMAGE_SIDE),
     KEY(ConvertStage, scale, KEY_REAL, NULL, "The new size as a multiple of the input's",
         .min = 0.001, .max = 64),
     KEY(ConvertStage, flip, KEY_CHOICE, "none",

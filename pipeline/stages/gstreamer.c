@@ -15,7 +15,7 @@ static const Key keys[] = {
            "As for gst-launch-1.0, up to the decoded video and without a sink", .required = true),
     KEY(GstreamerStage, size, KEY_SIZE, NULL,
         "Size of a frame, if the pipeline's last caps or its file do not give it", .min = 1,
-        .max = 2 * MAX_IMAGE_SIDE, .unit = "px"),
+        .max = 2 * MAX_IMAGE_SIDE),
     KEY_AT(GstreamerStage, live, settings.live, KEY_BOOL, NULL,
            "Take the newest frame, and start again after an end or an error; by default, unless "
            "it reads files"),

@@ -31,7 +31,7 @@ typedef struct Rectify {
 
 static const Key keys[] = {
     KEY_AT(Rectify, size, view.size, KEY_SIZE, NULL, "The outputs' size; by default the input's",
-           .min = 1, .max = MAX_IMAGE_SIDE, .unit = "px"),
+           .min = 1, .max = MAX_IMAGE_SIDE),
     KEY_AT(Rectify, field_of_view, view.field_of_view, KEY_REAL, NULL,
            "Across the width; by default the widest that has no blank pixel, up to 110", .min = 1,
            .max = 170, .unit = "degrees"),

@@ -14,7 +14,7 @@ typedef struct SyntheticStage {
 
 static const Key keys[] = {
     KEY(SyntheticStage, size, KEY_SIZE, "640x360", "Size of each eye", .min = 1,
-        .max = MAX_IMAGE_SIDE, .unit = "px"),
+        .max = MAX_IMAGE_SIDE),
     KEY_AT(SyntheticStage, fps, settings.fps, KEY_REAL, "30",
            "Frame rate; 0 gives every frame, as fast as the pipeline takes them", .min = 0,
            .max = 100000, .unit = "Hz"),

@@ -15,7 +15,7 @@ static const Key keys[] = {
     KEY_AT(V4l2Stage, device, settings.device, KEY_TEXT, "/dev/video0",
            "The camera; a name in /dev/v4l/by-id stays the same when it is plugged in again"),
     KEY(V4l2Stage, size, KEY_SIZE, NULL, "Size of a frame, with both eyes if it holds two",
-        .min = 1, .max = 2 * MAX_IMAGE_SIDE, .unit = "px", .required = true),
+        .min = 1, .max = 2 * MAX_IMAGE_SIDE, .required = true),
     KEY(V4l2Stage, format, KEY_TEXT, "auto",
         "Pixel format as `saccade doctor` shows it, such as YUYV, MJPG, GREY, RG10, Y8I or Z16"),
     KEY_AT(V4l2Stage, fps, settings.fps, KEY_REAL, NULL, "Frame rate, if not the camera's own",

@@ -14,8 +14,7 @@ typedef enum SaccadeState {
 } SaccadeState;
 
 typedef enum SaccadeDrop {
-    SACCADE_DROP_MISSED =
-        0, /* lost in the camera or its driver, or replaced there by a newer one */
+    SACCADE_DROP_MISSED = 0, /* lost in the camera or its driver, or replaced there */
     SACCADE_DROP_DAMAGED,
     SACCADE_DROP_SLOW,     /* a newer frame came while the stage was busy */
     SACCADE_DROP_UNPAIRED, /* the stage's other input had no frame to go with it */
