@@ -1,6 +1,6 @@
 #include "pipeline/stage.h"
 
-/* One line for each type, sources first; X(name) stands for `const StageType name_stage`. */
+/* In the reference's order, sources first; X(name) stands for `const StageType name_stage`. */
 /* clang-format off */
 #define FOR_EACH_STAGE(X) \
     X(v4l2) \
@@ -8,15 +8,15 @@
     X(synthetic) \
     X(images) \
     X(dataset) \
-    X(rectify) \
     X(push) \
-    X(match) \
-    X(orb) \
     X(convert) \
-    X(sift) \
+    X(rectify) \
     X(stereo) \
     X(align) \
     X(cloud) \
+    X(orb) \
+    X(sift) \
+    X(match) \
     /* end */
 /* clang-format on */
 
