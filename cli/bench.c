@@ -21,7 +21,9 @@ static const Key flags[] = {
 
 static bool bench(const Arguments *arguments, Error *err)
 {
-    return bench_run(arguments->flags, err);
+    const BenchOptions *given = arguments->flags;
+    if (given->right && !given->left) return error_input(err, "--right needs --left");
+    return bench_run(given, err);
 }
 
 const Command bench_command = {

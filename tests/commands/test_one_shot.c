@@ -216,6 +216,7 @@ static void bad_arguments_are_named_and_nothing_is_written(void **state)
         {{SACCADE, "stereo", a, a, "-o", out, "--disparity", "5"}, "did you mean '--"},
         {{SACCADE, "features", a, "-o", out, "--type", "surf"}, "type cannot be 'surf'"},
         {{SACCADE, "features", a, "-o", "-", "--upscale"}, "--upscale is for another --type"},
+        {{SACCADE, "bench", "--only", "rectify", "--right", a}, "--right needs --left"},
         {{SACCADE, "bench", "--only", "sterio"}, "did you mean 'stereo'?"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
