@@ -104,8 +104,10 @@ bool bench_case(Bench *bench, BenchCase *run, const void *arguments, Error *err)
     const bool done = device_bind(&bench->device, err) &&
                       stream_open(&bench->stream, &bench->device, 0, WAIT_SPIN, err) &&
                       run(bench, arguments, err);
+    /* A case that ran a pipeline has left the thread bound to that pipeline's device. */
+    const bool bound = device_bind(&bench->device, done ? err : &(Error){0});
     stream_close(&bench->stream);
-    return done;
+    return done && bound;
 }
 
 bool bench_each_size(Bench *bench, BenchCase *run, const void *arguments, Error *err)

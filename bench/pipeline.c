@@ -167,7 +167,7 @@ static bool run_trial(Bench *bench, const void *arguments, Error *err)
                       measure(bench, &trial, err) &&
                       (trial.setup.fps ? report_live : report_rate)(bench, &trial, name, err);
     pipeline_free(trial.pipeline);
-    return device_bind(&bench->device, &(Error){0}) && done;
+    return done;
 }
 
 static bool time_size(Bench *bench, const void *arguments, Error *err)

@@ -47,7 +47,7 @@ static bool time_priority(Bench *bench, const void *priority, Error *err)
     Pipeline *pipeline = pipeline_new(err);
     const bool done = pipeline && measure(bench, pipeline, priority, err);
     pipeline_free(pipeline);
-    return device_bind(&bench->device, &(Error){0}) && done;
+    return done;
 }
 
 /* The heavy branches take 4 GiB, so this runs only when asked for by name. */
