@@ -7,13 +7,13 @@
 
 typedef struct Launch {
     GstElement *pipeline;
-    GstAppSink *sink; /* the pipeline's, and not referenced again */
-    GstElement
-        *dialler;     /* likewise: a source that connects to a server, but not by RTSP; or NULL */
-    bool can_wait;    /* as in GstreamerOutline */
-    bool counted;     /* a source has `num-buffers`, so its end is no fault */
-    bool other_sinks; /* which may want more than the video */
-    char lacking[64]; /* as in GstreamerOutline */
+    /* These two are the pipeline's, and not referenced again. */
+    GstAppSink *sink;
+    GstElement *dialler; /* a source that connects to a server, but not by RTSP; or NULL */
+    bool can_wait;       /* as in GstreamerOutline */
+    bool counted;        /* a source has `num-buffers`, so its end is no fault */
+    bool other_sinks;    /* which may want more than the video */
+    char lacking[64];    /* as in GstreamerOutline */
 } Launch;
 
 /* It needs launch_free whatever the result. */

@@ -23,9 +23,11 @@ static GstFlowReturn on_sample(GstAppSink *sink, gpointer user)
 
 void mailbox_open(Mailbox *mailbox, GstAppSink *sink, bool lossless)
 {
-    *mailbox = (Mailbox){.lock = PTHREAD_MUTEX_INITIALIZER,
-                         .changed = PTHREAD_COND_INITIALIZER,
-                         .lossless = lossless};
+    *mailbox = (Mailbox){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    /* GLib's own locks put this before the first sample too, but ThreadSanitizer sees only ours. */
+    pthread_mutex_lock(&mailbox->lock);
+    mailbox->lossless = lossless;
+    pthread_mutex_unlock(&mailbox->lock);
     gst_app_sink_set_callbacks(sink, &(GstAppSinkCallbacks){.new_sample = on_sample}, mailbox,
                                NULL);
 }

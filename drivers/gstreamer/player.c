@@ -31,7 +31,7 @@ static GstPadProbeReturn on_first_frame(GstPad *pad, GstPadProbeInfo *probe, gpo
                           gst_pad_peer_query_duration(pad, GST_FORMAT_TIME, &duration) &&
                           duration > 0;
     if (player->is_download || player->inflow.segmented)
-        gst_base_sink_set_sync(GST_BASE_SINK(player->launch.sink), TRUE);
+        gst_base_sink_set_sync(GST_BASE_SINK(GST_PAD_PARENT(pad)), TRUE);
     return GST_PAD_PROBE_REMOVE;
 }
 

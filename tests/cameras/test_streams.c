@@ -41,6 +41,13 @@ static void bind_tcp_server(Server *server, const char *after_source)
     bind_server(server, "tcpclientsrc host=127.0.0.1 port=", after_source);
 }
 
+static Watch watch_listening_server(Server *server, const char *after_source, double timeout)
+{
+    bind_tcp_server(server, after_source);
+    assert_int_equal(listen(server->socket, 8), 0);
+    return watch_live(server->pipeline, timeout);
+}
+
 static bool is_readable(int fd) { return poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) == 1; }
 
 static void watch_until_readable(Watch *watch, int fd)
@@ -104,9 +111,7 @@ static void a_host_that_does_not_answer_is_lost_and_leaves_nothing_behind(void *
 static void a_slow_server_is_waited_for(void **state)
 {
     Server server;
-    bind_tcp_server(&server, " ! " EIGHT_PIXELS);
-    assert_int_equal(listen(server.socket, 8), 0);
-    Watch watch = watch_live(server.pipeline, 60);
+    Watch watch = watch_listening_server(&server, " ! " EIGHT_PIXELS, 60);
     const int first = accept_from(&watch, &server), second = accept_from(&watch, &server);
     send_text(first, "12345678");
     watch_until(&watch, CAPTURE_FRAME);
@@ -121,9 +126,7 @@ static void a_slow_server_is_waited_for(void **state)
 static void a_slow_server_that_keeps_only_its_newest_client_is_dialled_once(void **state)
 {
     Server server;
-    bind_tcp_server(&server, " ! " EIGHT_PIXELS);
-    assert_int_equal(listen(server.socket, 8), 0);
-    Watch watch = watch_live(server.pipeline, 60);
+    Watch watch = watch_listening_server(&server, " ! " EIGHT_PIXELS, 60);
     const int first = accept_from(&watch, &server), second = accept_from(&watch, &server);
     close(first);
     watch_until(&watch, CAPTURE_LOST);
@@ -148,9 +151,7 @@ static void a_slow_server_that_keeps_only_its_newest_client_is_dialled_once(void
 static void a_fresh_try_overtakes_a_silent_one(void **state)
 {
     Server server;
-    bind_tcp_server(&server, " ! " EIGHT_PIXELS);
-    assert_int_equal(listen(server.socket, 8), 0);
-    Watch watch = watch_live(server.pipeline, 600);
+    Watch watch = watch_listening_server(&server, " ! " EIGHT_PIXELS, 600);
     const int silent = accept_from(&watch, &server);
     for (int step = 0; watch_step(&watch) != CAPTURE_FRAME; step++) {
         assert_true(step < PATIENT_STEPS);
@@ -200,10 +201,10 @@ static void a_pause_between_bursts_is_no_loss(void **state)
 {
     enum { PERIOD_MS = 250 };
     Server server;
-    bind_tcp_server(&server, " do-timestamp=true ! "
-                             "video/x-raw,format=GRAY8,width=4,height=2,framerate=4/1");
-    assert_int_equal(listen(server.socket, 8), 0);
-    Watch watch = watch_live(server.pipeline, 60);
+    Watch watch = watch_listening_server(&server,
+                                         " do-timestamp=true ! "
+                                         "video/x-raw,format=GRAY8,width=4,height=2,framerate=4/1",
+                                         60);
     const int client = accept_from(&watch, &server);
     pass_frame(&watch, client); /* which may come before the clock runs */
     for (int tries = 0;; tries++) {
