@@ -24,7 +24,7 @@ static const Format realsense = {"RealSense", rig_read_realsense, true};
 static const char not_for_arrays[] = ". NumPy's files, pickles and remap tables are not read: save "
                                      "the matrices K, D, R and T with cv2.FileStorage";
 
-static bool starts_with(const char *text, const char *start)
+static bool begins_in_any_case(const char *text, const char *start)
 {
     return strncasecmp(text, start, strlen(start)) == 0;
 }
@@ -39,9 +39,10 @@ static bool is_kitti(const char *text)
 {
     const size_t key = strcspn(text, ":\n"), bare = strspn(text, "0123456789+-.eE \t");
     if (bare >= 2 * 12 - 1 && bare == key) return true; /* a projection without its label */
-    if (starts_with(text, "calib_time") || starts_with(text, "S_0") || starts_with(text, "P_rect_"))
+    if (begins_in_any_case(text, "calib_time") || begins_in_any_case(text, "S_0") ||
+        begins_in_any_case(text, "P_rect_"))
         return true;
-    if (key != 2 || !starts_with(text, "P") || !text[key]) return false;
+    if (key != 2 || !begins_in_any_case(text, "P") || !text[key]) return false;
     return strspn(text + 3, "0123456789+-.,eE \t") > 12; /* OpenCV's P1 is followed by a tag */
 }
 
@@ -66,27 +67,22 @@ static bool refuse_stranger(const char *path, const char *start, Error *err)
 static void mark_json_comments(char *text)
 {
     for (char *at = text; *(at += strspn(at, " \t\n")); at += strcspn(at, "\n"))
-        if (starts_with(at, "//")) *at = '#';
+        if (begins_in_any_case(at, "//")) *at = '#';
 }
 
-/* OpenCV reads "key:value" in its own files, where YAML needs a blank after the colon, and any
- * version in the directive. Lines lose their last blanks, as libyaml refuses a tab on its own. */
+/* OpenCV reads "key:value" in its own files, where YAML needs a blank after the colon. */
 static const YamlNode *tree_from_yaml(Arena *arena, const char *path, char *text, Error *err)
 {
-    char *start = text + (skip_comments(text) - text);
-    if (*start == '{') mark_json_comments(text);
-    const bool is_opencv = starts_with(start, "%YAML");
-    if (is_opencv) *start = '#';
-    char *tidy = arena_alloc(arena, 2 * strlen(text) + 1, err), *to = tidy;
-    if (!tidy) return NULL;
+    if (*skip_comments(text) == '{') mark_json_comments(text);
+    if (!text_starts_with(skip_comments(text), "%YAML")) return yaml_parse(arena, path, text, err);
+    char *spaced = arena_alloc(arena, 2 * strlen(text) + 1, err), *to = spaced;
+    if (!spaced) return NULL;
     for (bool in_key = true; *text; text++) {
-        while (*text == '\n' && to > tidy && (to[-1] == ' ' || to[-1] == '\t')) to--;
         *to++ = *text;
-        if (is_opencv && in_key && *text == ':') *to++ = ' ';
+        if (in_key && *text == ':') *to++ = ' ';
         in_key = *text == '\n' || (in_key && *text != ':');
     }
-    *to = '\0';
-    return yaml_parse(arena, path, tidy, err);
+    return yaml_parse(arena, path, spaced, err);
 }
 
 static bool parse_file(Arena *arena, const char *path, Field *file, const Format **format,
@@ -97,13 +93,13 @@ static bool parse_file(Arena *arena, const char *path, Field *file, const Format
     if (!text) return false;
     const char *start = skip_comments(text);
     if (!*start) return error_input(err, "%s is empty", path);
-    if (starts_with(start, "<!DOCTYPE html") || starts_with(start, "<html"))
+    if (begins_in_any_case(start, "<!DOCTYPE html") || begins_in_any_case(start, "<html"))
         return refuse_stranger(path, start, err);
-    if (starts_with(start, "Calibration results"))
+    if (begins_in_any_case(start, "Calibration results"))
         return error_input(err, "%s is Kalibr's report: give the camchain.yaml beside it", path);
     *file = (Field){.path = path, .key = "the file", .line = 1};
     if (*start == '[' || is_kitti(start)) {
-        *format = *start != '[' ? &kitti : starts_with(start, "[image]") ? &ros_text : &zed;
+        *format = *start != '[' ? &kitti : begins_in_any_case(start, "[image]") ? &ros_text : &zed;
         file->node = tree_from_lines(arena, path, text, err);
         return file->node != NULL;
     }

@@ -227,12 +227,25 @@ static bool parse_document(Parser *parser, const YamlNode **root, Error *err)
            error_input(err, "a second document starts here: keep one in each file");
 }
 
+/* Nobody can see them, but libyaml refuses a tab on an empty line. */
+static void drop_trailing_blanks(char *text)
+{
+    char *to = text;
+    for (const char *from = text;; from++) {
+        const bool ends_line = *from == '\0' || *from == '\n' || *from == '\r';
+        while (ends_line && to > text && (to[-1] == ' ' || to[-1] == '\t')) to--;
+        *to++ = *from;
+        if (*from == '\0') return;
+    }
+}
+
 const YamlNode *yaml_parse(Arena *arena, const char *path, char *text, Error *err)
 {
-    /* OpenCV starts its files with "%YAML:1.0", which is no valid directive. */
+    drop_trailing_blanks(text);
+    /* OpenCV starts its files with "%YAML:1.0" or "%YAML 1.0", and libyaml takes neither. */
     char *start = text;
     while (*(start += strspn(start, " \t\n")) == '#') start += strcspn(start, "\n");
-    if (text_starts_with(start, "%YAML:")) *start = '#';
+    if (text_starts_with(start, "%YAML")) *start = '#';
 
     Parser parser = {.arena = arena, .line = 1};
     if (!yaml_parser_initialize(&parser.yaml)) {

@@ -112,6 +112,8 @@ static void a_config_reads_the_same_however_it_was_saved(void **state)
         "\"synthetic\", \"size\": "
         "\"64x48\"}, \"f\": {\"type\": \"orb\", \"input\": \"camera\", \"max_features\": 70.0}}}",
         HEAD "\u00a0\u00a0f:\u00a0{type: orb, input: camera, max_features: 70}\npublish: f\u00a0\n",
+        HEAD "\t\n  f:\t\n    type: orb \t\n \t\r\n    input: camera\n    max_features: "
+             "70\npublish: f\n\t",
         HEAD "  unused: &base {type: orb, input: camera, max_features: 5}\n"
              "  f: {max_features: 70, <<: *base}\npublish: [f]\n",
     };
