@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 #include <jansson.h>

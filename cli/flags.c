@@ -1,5 +1,6 @@
 #include "cli/flags.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "pipeline/graph/settings.h"
 

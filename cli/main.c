@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/flags.h"
 #include "cuda/device.h"

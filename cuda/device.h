@@ -27,7 +27,7 @@ typedef struct Device {
     int index;
     int sms;                /* that our work may use: size grids from this */
     int compute_capability; /* 87 for an Orin */
-    size_t shared_bytes_per_block, memory_bytes;
+    size_t memory_bytes;
     unsigned chaos_seed;
     const struct Kernels *kernels;
     const struct Runtime *runtime;

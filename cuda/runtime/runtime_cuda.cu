@@ -80,7 +80,6 @@ static bool cuda_open(Device *device, const DeviceOptions *options, Error *err)
     device->index = options->index;
     device->sms = gpu.multiProcessorCount;
     device->compute_capability = 10 * gpu.major + gpu.minor;
-    device->shared_bytes_per_block = gpu.sharedMemPerBlockOptin;
     device->memory_bytes = gpu.totalGlobalMem;
     if (device->compute_capability < OLDEST_COMPUTE_CAPABILITY)
         return error_runtime(err, "%s is not supported: it takes an Orin, a Thor or sm_75 upwards",

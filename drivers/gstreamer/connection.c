@@ -109,9 +109,9 @@ static CaptureStatus await_data(Connection *self, Error *err)
     if (player->launch.can_wait) {
         /* It is a pipe without a writer, whose data a second reader would steal. */
         live->deadline_ns = now_ns + live->startup_ns;
-        error_format(err, ERROR_RUNTIME, "the file gives no data");
+        error_runtime(err, "the file gives no data");
     } else if (player->launch.dialler || self->attempt.handshaking) {
-        error_format(err, ERROR_RUNTIME, "the server does not answer");
+        error_runtime(err, "the server does not answer");
         if (now_ns > live->deadline_ns) return CAPTURE_LOST;
     } else {
         return CAPTURE_WAITING;
@@ -132,8 +132,8 @@ static void await_key_frame(Connection *self)
     live->deadline_ns = last_ns + live->timeout_ns;
     if (live->loss.kind == ERROR_NONE && waited_ns < live->startup_ns) return;
     Error cause;
-    error_format(&cause, ERROR_RUNTIME,
-                 "data comes, but no key frame yet: have the camera send one every second");
+    error_runtime(&cause,
+                  "data comes, but no key frame yet: have the camera send one every second");
     live_report(live, &cause);
 }
 
@@ -157,8 +157,7 @@ static CaptureStatus explain_end(const Connection *self, Error *err)
     const bool has_an_end = !self->settings->live || attempt->player->launch.counted ||
                             (self->settings->ends_with_clip && attempt->player->is_download);
     if (attempt->flowing && has_an_end) return CAPTURE_END;
-    error_format(err, ERROR_RUNTIME, "the stream ended%s",
-                 attempt->flowing ? "" : " without a frame");
+    error_runtime(err, "the stream ended%s", attempt->flowing ? "" : " without a frame");
     return CAPTURE_LOST;
 }
 

@@ -112,7 +112,7 @@ static CaptureStatus next_of_clip(Driver *driver, Capture *capture, Error *err)
     CaptureStatus status = live->connected ? read_frame(live, capture, err) : CAPTURE_LOST;
     if (status == CAPTURE_WAITING && !self->connection.attempt.flowing &&
         clock_now_ns() > live->deadline_ns) {
-        error_format(err, ERROR_INPUT, "no frame comes; after a tee, each branch needs a queue");
+        error_input(err, "no frame comes; after a tee, each branch needs a queue");
         status = CAPTURE_LOST;
     }
     if (status != CAPTURE_LOST) return status;

@@ -24,7 +24,7 @@ void message_describe(GstMessage *message, Error *err)
     GstElementFactory *factory =
         GST_IS_ELEMENT(sender) ? gst_element_get_factory(GST_ELEMENT(sender)) : NULL;
     const char *name = factory ? GST_OBJECT_NAME(factory) : "pipeline";
-    error_format(err, ERROR_RUNTIME, "%s: %s", name, error->message);
+    error_runtime(err, "%s: %s", name, error->message);
     /* The first line of the detail is a place in GStreamer's source. */
     char *detail = debug ? strchr(debug, '\n') : NULL;
     if (detail) error_format_suffix(err, " (%s)", g_strstrip(g_strdelimit(detail, "\n", ' ')));

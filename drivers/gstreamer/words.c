@@ -13,9 +13,8 @@ GStrv words_split(const char *pipeline, Error *err)
     g_autofree char *whole = g_strconcat(bare, has_sink ? "" : "\n! appsink", NULL);
     GStrv words = NULL;
     if (!g_shell_parse_argv(whole, NULL, &words, NULL)) {
-        error_format(err, ERROR_INPUT,
-                     "a quote in the pipeline is not closed: write \\' or \\\" "
-                     "for one that stands for itself");
+        error_input(err, "a quote in the pipeline is not closed: write \\' or \\\" "
+                         "for one that stands for itself");
         return NULL;
     }
     /* Where YAML folds lines, the backslash that ended one comes to escape a space. */

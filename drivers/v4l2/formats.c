@@ -1,3 +1,4 @@
+#include "base/spelling.h"
 #include "base/text.h"
 #include "drivers/v4l2/camera.h"
 

@@ -3,6 +3,7 @@
 #include "pipeline/calibration/calibration.h"
 
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "pipeline/calibration/rectification.h"
 #include "pipeline/calibration/rig.h"
@@ -30,7 +31,7 @@ const Key calibration_keys[] = {
         .choices = lens_names),
     KEY_AT(CalibrationSettings, calibration_size, size, KEY_SIZE, NULL,
            "The size that was calibrated, if the files give none or several", .min = 1,
-           .max = 4 * MAX_IMAGE_SIDE, .unit = "px"),
+           .max = 4 * MAX_IMAGE_SIDE),
     KEY_AT(CalibrationSettings, calibration_fit, fit, KEY_CHOICE, "exact",
            "How the images came from that size: resized, or cut out of its middle",
            .choices = fit_names),

@@ -1,5 +1,6 @@
 #include "pipeline/config/config.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "pipeline/config/yaml.h"
 

@@ -1,5 +1,6 @@
 #include "pipeline/config/key.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "pipeline/graph/plan.h"
 
 #include "base/log.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 #include <stdio.h>

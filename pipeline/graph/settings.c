@@ -1,5 +1,6 @@
 #include "pipeline/graph/settings.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 
 #include <string.h>

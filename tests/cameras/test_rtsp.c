@@ -29,12 +29,6 @@ static void start_server(Server *server, const char *path)
              server->port, path);
 }
 
-static void kill_server(Server *server)
-{
-    assert_int_equal(kill(server->process.pid, SIGKILL), 0);
-    process_wait(&server->process);
-}
-
 static void it_comes_back_after_freezing_and_dying(void **state)
 {
     Server server = {.port = "0"};
@@ -43,19 +37,19 @@ static void it_comes_back_after_freezing_and_dying(void **state)
     watch_until(&watch, CAPTURE_FRAME);
     assert_int_equal(watch.capture.images[0].width, 320);
 
-    assert_int_equal(kill(server.process.pid, SIGSTOP), 0);
+    process_signal(&server.process, SIGSTOP);
     watch_until(&watch, CAPTURE_LOST);
-    assert_int_equal(kill(server.process.pid, SIGCONT), 0);
+    process_signal(&server.process, SIGCONT);
     watch_until(&watch, CAPTURE_FRAME);
 
-    kill_server(&server);
+    process_kill(&server.process);
     do watch_until(&watch, CAPTURE_LOST);
     while (!strstr(watch.error.text, "Failed to connect"));
     assert_null(strstr(watch.error.text, "secret"));
     start_server(&server, "camera");
     watch_until(&watch, CAPTURE_FRAME);
     watch_close(&watch);
-    kill_server(&server);
+    process_kill(&server.process);
 }
 
 static void it_may_take_longer_to_start_than_the_timeout(void **state)
@@ -65,7 +59,7 @@ static void it_may_take_longer_to_start_than_the_timeout(void **state)
     Watch watch = watch_live(server.pipeline, 1);
     watch_until(&watch, CAPTURE_FRAME);
     watch_close(&watch);
-    kill_server(&server);
+    process_kill(&server.process);
 }
 
 static void it_is_asked_for_a_key_frame(void **state)
@@ -79,7 +73,7 @@ static void it_is_asked_for_a_key_frame(void **state)
     watch_until(&late, CAPTURE_FRAME);
     watch_close(&late);
     watch_close(&early);
-    kill_server(&server);
+    process_kill(&server.process);
 }
 
 static void a_wrong_password_is_not_tried_again(void **state)
@@ -90,7 +84,7 @@ static void a_wrong_password_is_not_tried_again(void **state)
     watch_until(&watch, CAPTURE_FAILED);
     assert_contains(watch.error.text, "password");
     watch_close(&watch);
-    kill_server(&server);
+    process_kill(&server.process);
 }
 
 int main(void)

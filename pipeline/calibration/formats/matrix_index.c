@@ -71,7 +71,7 @@ static int find_word(const char *word, const char *const *table, int count)
 
 static const char *without(const char *prefix, const char *word)
 {
-    return strncmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix) : word;
+    return text_starts_with(word, prefix) ? word + strlen(prefix) : word;
 }
 
 /* Any name may follow "camera", but a camera_rotation is rather its pose on the robot. */
