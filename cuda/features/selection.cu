@@ -6,7 +6,7 @@
  *   bytes    8 per candidate in each of up to three passes; later steps see only the shortlist
  *   barrier  between filling a table or a list and reading it, and before it is used again */
 #include "cuda/features/ranking.h"
-#include "cuda/features/warp.cuh"
+#include "cuda/warp.cuh"
 
 enum {
     THREADS = REGIONS * LANES,

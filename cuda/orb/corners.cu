@@ -11,9 +11,9 @@
  *   memory   shared: the responses of a chunk and of the row on each side of it
  *   bytes    1 per pixel, plus the overlap of tiles; 10 per candidate
  *   barrier  of the warp, since the lane that is dealt a peak did not compute it */
-#include "cuda/features/warp.cuh"
 #include "cuda/orb/corners.h"
 #include "cuda/orb/words.cuh"
+#include "cuda/warp.cuh"
 
 enum {
     TILE_WIDTH = (LANES - 2) * WORD_PIXELS,

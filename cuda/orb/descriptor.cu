@@ -12,9 +12,9 @@
  *   memory   shared: the patch, column by column, so that 7 rows lie within 3 words
  *   bytes    about 3 kB in, mostly from the cache, and 64 out per feature
  *   barrier  of the warp: around the sampling, which reads what other lanes smoothed */
-#include "cuda/features/warp.cuh"
 #include "cuda/orb/descriptor.h"
 #include "cuda/orb/words.cuh"
+#include "cuda/warp.cuh"
 
 enum {
     WARPS = 4,

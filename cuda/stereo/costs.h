@@ -72,6 +72,14 @@ ELEMENT_FN Description describe_cell(const Workspace *work, int eye, int x, int 
     return join_halves(half_at(work, eye, x, row), half_at(work, eye, x + 1, row));
 }
 
+/* The same, for a cell that is known to lie within the image. */
+ELEMENT_FN Description describe_inner_cell(const Workspace *work, const uint32_t *plane, int x,
+                                           int row)
+{
+    const uint32_t *halves = &plane[row * work->plane_pitch + x];
+    return join_halves(halves[0], halves[1]);
+}
+
 ELEMENT_FN int slope_distance(uint32_t a, uint32_t b)
 {
 #ifdef __CUDA_ARCH__

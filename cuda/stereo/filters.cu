@@ -9,21 +9,25 @@
  * Patches are found by union-find, as in Jaiganesh and Burtscher's ECL-CC (2018). A parent always
  * has a lower index than its child. The trees' shapes vary from run to run, but the patches do not.
  */
-#include "cuda/features/warp.cuh"
+#include "base/limits.h"
 #include "cuda/stereo/patches.h"
 #include "cuda/stereo/steps.h"
+#include "cuda/warp.cuh"
 
 static_assert(static_cast<int>(TILE_COLUMNS) == LANES, "a warp is a row of a tile");
 
 /* verify_rows: the left-right check and the other tests of single cells.
  *   grid     one block per row; its threads stride along the row
- *   memory   shared: a claim for each right pixel of the row
+ *   memory   shared: a claim for each right pixel of the row, then each cell's claimed pixel
  *   barrier  two: the claims are cleared before any is made, and all made before any is read */
 enum { ROW_THREADS = 128 };
+static_assert(MAX_IMAGE_SIDE * (sizeof(uint32_t) + sizeof(int16_t)) <= 48 << 10,
+              "a row fits the shared memory that needs no reserving");
 
 static __global__ void verify_rows(const Workspace work)
 {
     extern __shared__ uint32_t claims[];
+    int16_t *claimed = reinterpret_cast<int16_t *>(claims + work.settings.width);
     const int row = blockIdx.x;
 #pragma unroll 1
     for (int x = threadIdx.x; x < work.settings.width; x += ROW_THREADS) claims[x] = UINT32_MAX;
@@ -31,13 +35,14 @@ static __global__ void verify_rows(const Workspace work)
     for (int column = threadIdx.x; column < work.columns; column += ROW_THREADS) {
         const Match match = work.matches[cell_index(&work, column, row)];
         const int x = claimed_x(&work, column, row, match.level);
+        claimed[column] = static_cast<int16_t>(x);
         if (x < 0) continue;
         atomicMin(&claims[x], match_key(match.sum, match.level));
         if (work.settings.step == 2) atomicMin(&claims[x + 1], match_key(match.sum, match.level));
     }
     __syncthreads();
     for (int column = threadIdx.x; column < work.columns; column += ROW_THREADS)
-        verify_cell(&work, claims, column, row);
+        verify_cell(&work, claims, column, row, claimed[column]);
 }
 
 struct Place {
@@ -82,13 +87,14 @@ static __global__ void smooth_tiles(const Workspace work)
     const Place at = find_place(work);
     const Estimate estimate =
         at.inside ? smooth_cell(&work, at.column, at.row) : Estimate{0, 0, NO_DISPARITY};
+    const int on_edge = at.inside && work.looks[at.cell].on_edge;
     const int first_lane = first_lane_of_run(run_starts(estimate.disparity));
     if (at.inside) {
-        work.estimates[at.cell] = estimate;
+        /* As one word, or each half would cross to L2 on its own. */
+        reinterpret_cast<int &>(work.estimates[at.cell]) = reinterpret_cast<const int &>(estimate);
         work.parents[at.cell] = at.cell - threadIdx.x + first_lane;
         if (first_lane == threadIdx.x) work.evidence[at.cell] = 0; /* only it can be a root */
     }
-    const int on_edge = at.inside && work.looks[at.cell].on_edge;
     const Tally of_row = warp_total({on_edge, on_edge ? estimate.confidence : 0});
     if (threadIdx.x == 0) row_tallies[threadIdx.y] = of_row;
     __syncthreads();
@@ -235,7 +241,9 @@ bool stereo_filters_cuda(const Stereo *stereo, Error *err)
     const cudaStream_t stream = native(stereo->stream);
     const dim3 tiles(work.tile_columns, work.tile_rows);
     const dim3 tile(TILE_COLUMNS, TILE_ROWS);
-    verify_rows<<<work.rows, ROW_THREADS, work.settings.width * sizeof(uint32_t), stream>>>(work);
+    const size_t row_bytes =
+        work.settings.width * sizeof(uint32_t) + work.columns * sizeof(int16_t);
+    verify_rows<<<work.rows, ROW_THREADS, row_bytes, stream>>>(work);
     smooth_tiles<<<tiles, tile, 0, stream>>>(work);
     if (work.settings.speckle_filter) {
         const dim3 strip(TILE_COLUMNS, 4);

@@ -24,7 +24,9 @@ enum {
     NO_MERIT = INT16_MIN,
     /* See is_overruled. */
     FIT_REACH = 4,
-    MAX_EXCESS_COST = 44,
+    NOISE_SIXTEENTHS = 20,
+    MAX_EXCESS = 56,
+    MAX_EXCESS_AT_RIM = 26,
     LINE_CONFIDENCE = 1, /* of the cells that lines.h adds, and of no others */
 };
 
@@ -74,10 +76,10 @@ ELEMENT_FN int match_confidence(Match match)
 
 /* What a match will bring to its patch. Noise can win a margin too, but it hardly fits its match
  * better than its own surroundings, so a cell is charged for the lack of a clear lead. */
-ELEMENT_FN int merit_of(Match match, Look look, int fit)
+ELEMENT_FN int merit_of(Match match, Look look, int cost)
 {
     if (look.texture != TEXTURED) return NO_MERIT;
-    return match.margin - max_int(fit + CLEAR_LEAD - look.distinctness, 0);
+    return match.margin - max_int(cost + CLEAR_LEAD - look.distinctness, 0);
 }
 
 /* A verified match is a ballot: one word whose fields are far enough apart that nine of them can be
@@ -100,21 +102,37 @@ ELEMENT_FN int ballot_confidence(uint32_t ballot)
     return (int)(ballot % (1U << BALLOT_COUNT_SHIFT));
 }
 
-ELEMENT_FN void verify_cell(const Workspace *work, const uint32_t *claims, int column, int row)
+/* Costs ignore brightness, which may be all that tells a tiny object from what it hides. */
+ELEMENT_FN uint8_t mismatch_of(const Workspace *work, int cost, Look look, int x, int row)
 {
+    const int right_grey = cell_grey(work, 1, x, row * work->settings.step);
+    return (uint8_t)min_int(cost + abs_int(look.grey - right_grey), UINT8_MAX);
+}
+
+/* `x` is the cell's claimed_x(). */
+ELEMENT_FN void verify_cell(const Workspace *work, const uint32_t *claims, int column, int row,
+                            int x)
+{
+    const StereoSettings *settings = &work->settings;
     const int cell = cell_index(work, column, row);
     const Match match = work->matches[cell];
     const Look look = work->looks[cell];
-    const int x = claimed_x(work, column, row, match.level);
-    const bool passes = x >= 0 && is_in_range(work, cell, match.level) &&
-                        is_unique(&work->settings, match, look) &&
-                        wins_its_claim(&work->settings, claims, x, match.level);
-    const int fit = cost_between(describe_cell(work, 0, column * work->settings.step, row),
-                                 describe_cell(work, 1, x, row));
-    work->merits[cell] = (int16_t)merit_of(match, look, fit);
-    work->fits[framed_index(work, column, row)] = (uint8_t)(x >= 0 ? fit : OUTSIDE_COST);
-    work->ballots[framed_index(work, column, row)] =
-        passes ? ballot_of(match.disparity, match_confidence(match)) : 0;
+    const Description left = describe_cell(work, 0, column * settings->step, row);
+    int merit = NO_MERIT;
+    uint8_t mismatch = OUTSIDE_COST;
+    uint32_t ballot = 0;
+    if (x >= 0) {
+        const int cost =
+            cost_between(left, describe_inner_cell(work, work->eyes[1].halves, x, row));
+        merit = merit_of(match, look, cost);
+        mismatch = mismatch_of(work, cost, look, x, row);
+        if (is_in_range(work, cell, match.level) && is_unique(settings, match, look) &&
+            wins_its_claim(settings, claims, x, match.level))
+            ballot = ballot_of(match.disparity, match_confidence(match));
+    }
+    work->merits[cell] = (int16_t)merit;
+    work->mismatches[framed_index(work, column, row)] = mismatch;
+    work->ballots[framed_index(work, column, row)] = ballot;
 }
 
 /* Adds up the ballots of 3x3 cells that agree with the middle one. Their disparities are counted
@@ -132,16 +150,28 @@ ELEMENT_FN uint32_t poll_neighbours(const uint32_t *middle, ptrdiff_t pitch)
     return total;
 }
 
+/* Whether a cell is nearer than what is known on either side of it. */
+ELEMENT_FN bool stands_out(const uint32_t *ballot, int across)
+{
+    const int beside = max_int(ballot_disparity(ballot[-across]), ballot_disparity(ballot[across]));
+    return beside != NO_DISPARITY && ballot_disparity(*ballot) > beside + SAME_SURFACE;
+}
+
 /* An object too small to pay for its jumps is overruled by the paths, and gets its background's
  * disparity. It does not look like that background, so its cells fit far worse than noise explains,
- * as judged by four cells around it. */
-ELEMENT_FN bool is_overruled(const Workspace *work, const uint8_t *fit)
+ * as judged by four cells around it. It mostly costs some neighbour its ballot too, so less is
+ * allowed at a surface's rim, unless that is the rim of an object that was found. */
+ELEMENT_FN bool is_overruled(const Workspace *work, int at, uint32_t poll)
 {
     const int across = FIT_REACH << finer_shift(work);
     const int down = across * framed_pitch(work);
-    const int around =
-        fit[-down - across] + fit[across - down] + fit[down - across] + fit[down + across];
-    return *fit - around / 4 >= MAX_EXCESS_COST;
+    const uint8_t *mismatch = &work->mismatches[at];
+    const int around = mismatch[-down - across] + mismatch[across - down] +
+                       mismatch[down - across] + mismatch[down + across];
+    const int excess = *mismatch - around * NOISE_SIXTEENTHS / (4 * 16);
+    if (excess >= MAX_EXCESS) return true;
+    return excess >= MAX_EXCESS_AT_RIM && ballot_count(poll) < 9 &&
+           !stands_out(&work->ballots[at], across);
 }
 
 ELEMENT_FN Estimate smooth_cell(const Workspace *work, int column, int row)
@@ -151,7 +181,7 @@ ELEMENT_FN Estimate smooth_cell(const Workspace *work, int column, int row)
     Estimate estimate = {work->looks[cell_index(work, column, row)].grey, 0, NO_DISPARITY};
     const int own = ballot_disparity(work->ballots[at]);
     const uint32_t poll = poll_neighbours(&work->ballots[at], framed_pitch(work));
-    const bool overruled = is_overruled(work, &work->fits[at]) && settings->speckle_filter;
+    const bool overruled = is_overruled(work, at, poll) && settings->speckle_filter;
     const int confidence = ballot_confidence(poll) / 9;
     if (own == NO_DISPARITY || overruled || confidence < settings->min_confidence) return estimate;
     const int count = ballot_count(poll);

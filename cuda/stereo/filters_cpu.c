@@ -6,15 +6,18 @@
 VECTORISED static void verify_row(const Workspace work, int row)
 {
     uint32_t claims[MAX_IMAGE_SIDE];
+    int16_t claimed[MAX_IMAGE_SIDE];
     memset(claims, UINT8_MAX, sizeof *claims * (size_t)work.settings.width);
     for (int column = 0; column < work.columns; column++) {
         const Match match = work.matches[cell_index(&work, column, row)];
         const uint32_t key = match_key(match.sum, match.level);
         const int x = claimed_x(&work, column, row, match.level);
+        claimed[column] = (int16_t)x;
         for (int i = 0; x >= 0 && i < work.settings.step; i++)
             claims[x + i] = key < claims[x + i] ? key : claims[x + i];
     }
-    for (int column = 0; column < work.columns; column++) verify_cell(&work, claims, column, row);
+    for (int column = 0; column < work.columns; column++)
+        verify_cell(&work, claims, column, row, claimed[column]);
 }
 
 static void smooth_and_tally(const Workspace work)
@@ -85,8 +88,8 @@ static void weigh_plot(const Workspace *work, int plot_column, int plot_row)
     const int end_column = min_int((plot_column + 1) * columns, work->columns);
     for (int row = plot_row * rows; row < end_row; row++)
         for (int column = plot_column * columns; column < end_column; column++) {
-            const int cell = cell_index(work, column, row);
-            work->evidence[find_root(work->parents, cell)] +=
+            if (kept_disparity(work, column, row) == NO_DISPARITY) continue;
+            work->evidence[find_root(work->parents, cell_index(work, column, row))] +=
                 cell_evidence(work, column, row, standard);
         }
 }

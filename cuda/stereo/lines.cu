@@ -7,9 +7,9 @@
  *   warp     then one line at a time, with a lane for each of its cells
  *   bytes    per cell 4 in; per cell of a line a ballot, a look and a cost
  *   barrier  two: the list is emptied before it is filled, and filled before it is read */
-#include "cuda/features/warp.cuh"
 #include "cuda/stereo/lines.h"
 #include "cuda/stereo/steps.h"
+#include "cuda/warp.cuh"
 
 static_assert(static_cast<int>(LINE_CELLS) == LANES, "a warp follows a line");
 static_assert(2 * SIDE_REACH <= FRAME && 2 * DROPPED_RUN <= FRAME, "lines stay in the frame");

@@ -69,7 +69,8 @@ static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS<STEP>)
 
 #pragma unroll
     for (int i = 0; i < STEP * STEP; i++) {
-        const int u = threadIdx.x % COLUMNS + i % 2 * COLUMNS;
+        /* The tile starts STEP - 1 pixels early. Leaving that one till last aligns the stores. */
+        const int u = (threadIdx.x % COLUMNS + i % 2 * COLUMNS + STEP - 1) % (COLUMNS * STEP);
         const int v = threadIdx.x / COLUMNS + i / 2 * ROWS;
         const int x = blockIdx.x * COLUMNS * STEP + u + 1 - STEP;
         const int y = blockIdx.y * ROWS * STEP + v + 1 - STEP;

@@ -92,9 +92,8 @@ ELEMENT_FN int probe_cost(const Workspace *work, const Witness *witness, int dis
     const int x = in_right ? witness->x[0] - disparity : witness->x[1] + disparity;
     if ((unsigned)x >= last_x) return witness->allowance;
     const uint32_t *plane = in_right ? work->eyes[1].halves : work->eyes[0].halves;
-    const uint32_t *halves = &plane[witness->row * work->plane_pitch + x];
     return cost_between(in_right ? witness->descriptions[0] : witness->descriptions[1],
-                        join_halves(halves[0], halves[1]));
+                        describe_inner_cell(work, plane, x, witness->row));
 }
 
 typedef struct Jury {

@@ -132,12 +132,12 @@ static bool allocate_buffers(Stream *stream, Workspace *work, Error *err)
         if (!ALLOCATE(eyes[eye].halves, halves) || !ALLOCATE(eyes[eye].grey, plane)) return false;
     return ALLOCATE(tone, 1) && ALLOCATE(costs, cells * (size_t)work->levels) &&
            ALLOCATE(looks, cells) && ALLOCATE(row_jumps, cells) && ALLOCATE(column_jumps, cells) &&
-           ALLOCATE(matches, cells) && ALLOCATE(merits, cells) && ALLOCATE(fits, framed) &&
+           ALLOCATE(matches, cells) && ALLOCATE(merits, cells) && ALLOCATE(mismatches, framed) &&
            ALLOCATE(ballots, framed) && ALLOCATE(estimates, cells) &&
            ALLOCATE(exposures, (size_t)divide_up(work->settings.height, TONE_ROW_STEP)) &&
            ALLOCATE(tile_tallies, tiles) && ALLOCATE(standards, plots) &&
            ALLOCATE(parents, cells) && ALLOCATE(evidence, cells) &&
-           stream_fill(stream, work->fits, OUTSIDE_COST, framed, err) &&
+           stream_fill(stream, work->mismatches, OUTSIDE_COST, framed, err) &&
            stream_fill(stream, work->ballots, 0, framed * sizeof *work->ballots, err);
 #undef ALLOCATE
 }

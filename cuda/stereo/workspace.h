@@ -118,8 +118,8 @@ typedef struct Workspace {
     uint8_t *costs; /* `levels` bytes a cell */
     Match *matches;
     /* These two are at framed_index(). */
-    uint8_t *fits;     /* each match's own cost, before its shift */
-    uint32_t *ballots; /* the matches that pass on their own: see filters.h */
+    uint8_t *mismatches; /* see mismatch_of */
+    uint32_t *ballots;   /* the matches that pass on their own: see filters.h */
     Estimate *estimates;
     int16_t *merits; /* see merit_of */
     Tally *tile_tallies;

@@ -6,8 +6,8 @@
  *   memory   shared: the pairs, a bitmap of cells, and a slot for each warp's sums and best model
  *   bytes    16 a match in, three times, and 4 out
  *   barrier  two around each exchange: the slots are free again; they are filled */
-#include "cuda/features/warp.cuh"
 #include "cuda/verify/ransac.h"
+#include "cuda/warp.cuh"
 
 enum { WARPS = TEAM_LANES / LANES };
 static_assert(int(FOLDED_LANES) == LANES && TEAM_LANES % BATCH_SAMPLES == 0, "see team.h");

@@ -118,7 +118,7 @@ static void small_objects_do_not_take_their_backgrounds_depth(void **state)
 {
     enum { TRIALS = 16 };
     /* The side; the most of one object and of all that is background; the least of all found. */
-    static const int sizes[][4] = {{4, 50, 8, 0}, {6, 25, 3, 20}, {8, 10, 1, 75}, {12, 2, 1, 95}};
+    static const int sizes[][4] = {{4, 0, 0, 0}, {6, 15, 1, 20}, {8, 5, 1, 95}, {12, 0, 0, 95}};
     for (int size = 0; size < COUNT_OF(sizes); size++) {
         const int side = sizes[size][0];
         double behind = 0;
@@ -139,6 +139,23 @@ static void small_objects_do_not_take_their_backgrounds_depth(void **state)
         }
         assert_between(behind, 0, sizes[size][2]);
         assert_between(found, sizes[size][3], 100);
+    }
+}
+
+/* A lamp or a pebble, whose census and slopes may well pass for its background's. */
+static void a_speck_of_another_brightness_is_not_seen_through(void **state)
+{
+    uint64_t random = 4;
+    for (int i = 0; i < 64; i++) {
+        const Box box = {200 + (i & 1), 70 + (i >> 1 & 1), 4, 4};
+        Surface scene[] = {backdrop(FAR, grains[i / 4 % 4], i), random_obstacle(box, &random)};
+        scene[0].mean = i < 32 ? 60 : 196;
+        scene[0].contrast = 30;
+        scene[1].mean = 256 - scene[0].mean;
+        scene[1].contrast = 20;
+        Pair pair = draw_pair(WIDTH, HEIGHT, scene, 2, 2);
+        assert_between(share_of_pair(&pair, (Box){box.x + 1, box.y + 1, 2, 2}, FAR, 2), 0, 0);
+        pair_free(&pair);
     }
 }
 
@@ -185,6 +202,7 @@ int main(void)
         cmocka_unit_test(they_are_found_beside_something_too_near),
         cmocka_unit_test(they_end_where_they_end),
         cmocka_unit_test(small_objects_do_not_take_their_backgrounds_depth),
+        cmocka_unit_test(a_speck_of_another_brightness_is_not_seen_through),
         cmocka_unit_test(a_lone_object_is_seen_against_a_blank_wall),
         cmocka_unit_test(a_lone_pole_is_seen_in_noisy_darkness),
     };

@@ -1,4 +1,5 @@
 /* Stereo gives the same bytes on the CPU and the GPU. */
+#include "base/limits.h"
 #include "base/random.h"
 #include "stereo_scenes.h"
 
@@ -63,6 +64,16 @@ static void match_trial(Rig *rig, const void *arguments)
 static void twins_agree_on_all_images(void **state)
 {
     assert_twins_agree_on_all_images(match_trial, NULL);
+}
+
+/* Its rows take the most shared memory. */
+static void twins_agree_on_the_widest_image(void **state)
+{
+    Scene scene = {stereo_defaults(MAX_IMAGE_SIDE, 8, SACCADE_GREY8), PATTERN_TEXTURE, 1, 5, false};
+    scene.settings.disparities = 16;
+    scene.settings.step = 1;
+    assert_twins_agree(match_scene, &scene, "the widest image");
+    skip_without_gpu();
 }
 
 static Scene random_scene(int disparities, uint64_t *random)
@@ -142,6 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(twins_agree_on_all_images),
+        cmocka_unit_test(twins_agree_on_the_widest_image),
         cmocka_unit_test(twins_agree_on_all_settings),
         cmocka_unit_test(twins_agree_on_lines_and_repeats),
     };
