@@ -5,7 +5,8 @@
  *   thread   first the cell at 2x2 of those, which goes on the block's list for each line that it
  *            seeds. Seeds are few and come in clusters, so the list spreads them over the warps
  *   warp     then one line at a time, with a lane for each of its cells
- *   bytes    per cell 4 in; per cell of a line a ballot, a look and a cost
+ *   bytes    per cell 4 in; per cell of a line a ballot, a look and a cost;
+ *            per cell taken, the 3x3 ballots
  *   barrier  two: the list is emptied before it is filled, and filled before it is read */
 #include "cuda/stereo/lines.h"
 #include "cuda/stereo/steps.h"

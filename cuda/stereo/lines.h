@@ -12,7 +12,7 @@
  * is enough. Of two lines, the nearer gets a cell.
  *
  * Lines move two pixels at a time: at a step of 1 they see only every other column and row.
- * They read only the ballots that settle_cell() left, so their order does not matter. */
+ * They read nothing that they write, so their order does not matter. */
 #pragma once
 
 #include "cuda/stereo/filters.h"
@@ -35,7 +35,8 @@ enum {
     KEPT_SCORE = 20,
     DROPPED_SCORE = 1100,
     LONE_SCORE = 1200,
-    DROPPED_RUN = 4, /* see is_seed */
+    DROPPED_RUN = 4,   /* see is_seed */
+    HIDING_SLACK = 12, /* see may_be_hidden */
 };
 
 typedef struct Line {
@@ -124,21 +125,30 @@ ELEMENT_FN int score_needed(const Workspace *work, const Line *line)
     return was_kept(ballot_near(work, line, 0, 0)) ? KEPT_SCORE : DROPPED_SCORE;
 }
 
+ELEMENT_FN int level_of(const Workspace *work, const Line *line)
+{
+    const int offset = line->disparity - work->settings.min_disparity * SUBPIXELS;
+    return (offset + SUBPIXELS / 2) >> SUBPIXEL_BITS;
+}
+
+ELEMENT_FN int unshifted_cost(const Workspace *work, int cell, int level)
+{
+    return stored_cost(work, cell, level) << cost_shift(work->settings.step);
+}
+
 /* By how much a cell fits a level better than it fits its own surroundings. */
 ELEMENT_FN int lead_at(const Workspace *work, int column, int row, int level)
 {
     const int cell = cell_index(work, clamp_int(column, 0, work->columns - 1),
                                 clamp_int(row, 0, work->rows - 1));
-    return work->looks[cell].distinctness -
-           (stored_cost(work, cell, level) << cost_shift(work->settings.step));
+    return work->looks[cell].distinctness - unshifted_cost(work, cell, level);
 }
 
 ELEMENT_FN int score_along(const Workspace *work, const Line *line, int along)
 {
     const int column = line->column + along * line->u;
     const int row = line->row + along * line->v;
-    const int offset = line->disparity - work->settings.min_disparity * SUBPIXELS;
-    const int level = (offset + SUBPIXELS / 2) >> SUBPIXEL_BITS;
+    const int level = level_of(work, line);
     if (!is_on_grid(work, column, row) || claimed_x(work, column, row, level) < 0)
         return OFF_THE_PICTURE;
     if (!is_thin(work, line, along)) return WIDE;
@@ -167,12 +177,30 @@ ELEMENT_FN int length_earned(const Workspace *work, const Line *line, int best_k
                : 0;
 }
 
+/* A small object in front of an obstacle leaves the same kind of gap as the filters do. It shows as
+ * a nearer ballot among a cell's 3x3, which fits about as well as the line does. */
+ELEMENT_FN bool may_be_hidden(const Workspace *work, const Line *line, int column, int row)
+{
+    const int cost = unshifted_cost(work, cell_index(work, column, row), level_of(work, line));
+    const int stride = line_stride(work);
+    bool hidden = false;
+    for (int v = -1; v <= 1; v++)
+        for (int u = -1; u <= 1; u++) {
+            const int at = framed_index(work, column + u * stride, row + v * stride);
+            hidden |= ballot_disparity(work->ballots[at]) > line->disparity + SAME_SURFACE &&
+                      work->mismatches[at] < cost + HIDING_SLACK;
+        }
+    return hidden;
+}
+
 /* A cell whose own ballot agrees keeps that, which follows a slope. */
 ELEMENT_FN void take_cell(const Workspace *work, const Line *line, int along)
 {
-    const int cell = cell_index(work, line->column + along * line->u, line->row + along * line->v);
+    const int column = line->column + along * line->u;
+    const int row = line->row + along * line->v;
+    const int cell = cell_index(work, column, row);
     const uint32_t ballot = ballot_near(work, line, along, 0);
-    if (!gives_way(ballot, line)) return;
+    if (!gives_way(ballot, line) || may_be_hidden(work, line, column, row)) return;
     const int disparity = agrees_with(line, ballot) ? ballot_disparity(ballot) : line->disparity;
     const Estimate estimate = {work->looks[cell].grey, LINE_CONFIDENCE, (int16_t)disparity};
 #ifdef __CUDA_ARCH__

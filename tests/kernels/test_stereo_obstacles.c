@@ -159,6 +159,25 @@ static void a_speck_of_another_brightness_is_not_seen_through(void **state)
     }
 }
 
+/* Mending the pole must not paint over it. */
+static void a_small_object_before_a_pole_does_not_take_the_poles_depth(void **state)
+{
+    enum { TRIALS = 64, SIDE = 6 };
+    uint64_t random = 5;
+    double behind = 0;
+    for (int i = 0; i < TRIALS; i++) {
+        const Box box = {200, 70 + (i & 1), SIDE, SIDE};
+        Surface scene[] = {backdrop(FAR, grains[i / 2 % 4], i),
+                           random_obstacle((Box){200, 20, THICKNESS, 120}, &random),
+                           obstacle(box, 90, grains[i % 3], 100 + i)};
+        Pair pair = draw_pair(WIDTH, HEIGHT, scene, 3, 2);
+        const Box core = {box.x + 1, box.y + 1, SIDE - 2, SIDE - 2};
+        behind += share_of_pair(&pair, core, scene[1].disparity, 2) / TRIALS;
+        pair_free(&pair);
+    }
+    assert_between(behind, 0, 3);
+}
+
 static void a_lone_object_is_seen_against_a_blank_wall(void **state)
 {
     for (int noise = 0; noise <= 4; noise += 2) {
@@ -203,6 +222,7 @@ int main(void)
         cmocka_unit_test(they_end_where_they_end),
         cmocka_unit_test(small_objects_do_not_take_their_backgrounds_depth),
         cmocka_unit_test(a_speck_of_another_brightness_is_not_seen_through),
+        cmocka_unit_test(a_small_object_before_a_pole_does_not_take_the_poles_depth),
         cmocka_unit_test(a_lone_object_is_seen_against_a_blank_wall),
         cmocka_unit_test(a_lone_pole_is_seen_in_noisy_darkness),
     };
