@@ -59,7 +59,7 @@ static const RigCamera *find_camera(const Rig *rig, const char *name, Error *err
     Spelling spelling = {.given = name};
     for (const RigCamera *entry = rig->cameras; entry < rig->cameras + rig->count; entry++) {
         const bool by_number =
-            strncmp(entry->name, "cam", 3) == 0 && !strcmp(entry->name + 3, name);
+            text_starts_with(entry->name, "cam") && !strcmp(entry->name + 3, name);
         if (by_number || text_same_word(entry->name, name)) return entry;
         spelling_offer(&spelling, entry->name);
     }

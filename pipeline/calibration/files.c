@@ -67,7 +67,7 @@ static bool refuse_stranger(const char *path, const char *start, Error *err)
 static void mark_json_comments(char *text)
 {
     for (char *at = text; *(at += strspn(at, " \t\n")); at += strcspn(at, "\n"))
-        if (begins_in_any_case(at, "//")) *at = '#';
+        if (text_starts_with(at, "//")) *at = '#';
 }
 
 /* OpenCV reads "key:value" in its own files, where YAML needs a blank after the colon. */
