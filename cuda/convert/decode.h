@@ -133,6 +133,18 @@ ELEMENT_FN void decode_plain(const Pass *pass, const Target *target, bool wide, 
     }
 }
 
+/* Only YUV can skip its colours when grey is wanted. */
+ELEMENT_FN void decode_quad(const Pass *pass, const Target *target, Family family, bool wide,
+                            bool to_colour, Rows rows, int x, int y, Rgb quad[QUAD])
+{
+    if (family == FAMILY_YUV)
+        decode_yuv(pass, target, rows, x, to_colour, quad);
+    else if (family == FAMILY_BAYER)
+        decode_bayer(pass, target, wide, rows, x, y, quad);
+    else
+        decode_plain(pass, target, wide, family == FAMILY_RGB, rows, x, quad);
+}
+
 ELEMENT_FN int scale_sample(const Target *target, int sample)
 {
     return (int)(((uint32_t)sample * target->gain + (1U << (target->gain_bits - 1))) >>
@@ -147,10 +159,7 @@ ELEMENT_FN void convert_quad(const Pass *pass, const Target *target, Family fami
 {
     Rgb quad[QUAD];
     if (target->image.format == SACCADE_RGB8) {
-        if (family == FAMILY_YUV) decode_yuv(pass, target, rows, x, true, quad);
-        if (family == FAMILY_BAYER) decode_bayer(pass, target, wide, rows, x, y, quad);
-        if (family <= FAMILY_RGB)
-            decode_plain(pass, target, wide, family == FAMILY_RGB, rows, x, quad);
+        decode_quad(pass, target, family, wide, true, rows, x, y, quad);
         for (int i = 0; i < QUAD && wide; i++) {
             quad[i].r = scale_sample(target, quad[i].r);
             quad[i].g = scale_sample(target, quad[i].g);
@@ -159,9 +168,7 @@ ELEMENT_FN void convert_quad(const Pass *pass, const Target *target, Family fami
         store_rgb_quad(&target->image, x, y, quad);
         return;
     }
-    if (family == FAMILY_YUV) decode_yuv(pass, target, rows, x, false, quad);
-    if (family == FAMILY_BAYER) decode_bayer(pass, target, wide, rows, x, y, quad);
-    if (family <= FAMILY_RGB) decode_plain(pass, target, wide, family == FAMILY_RGB, rows, x, quad);
+    decode_quad(pass, target, family, wide, false, rows, x, y, quad);
     const bool coloured = family == FAMILY_RGB || family == FAMILY_BAYER;
     int grey[QUAD];
     for (int i = 0; i < QUAD; i++)
