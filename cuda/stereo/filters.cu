@@ -206,9 +206,7 @@ static __global__ void weigh_patches(const Workspace work)
     const int column = min(at.column, work.columns - 1);
     const int row = min(at.row, work.rows - 1);
     const int kept = kept_disparity(&work, column, row);
-    const int shift = finer_shift(&work);
-    const int plot = (row / TILE_ROWS >> shift) * work.plot_columns + (blockIdx.x >> shift);
-    const int own = cell_evidence(&work, column, row, work.standards[plot]);
+    const int own = cell_evidence(&work, column, row, standard_at(&work, column, row));
     const int disparity = at.inside ? kept : NO_DISPARITY;
     const uint32_t starts = run_starts(disparity);
     const bool ends_run = threadIdx.x == LANES - 1 || (starts >> threadIdx.x & 2);
@@ -218,11 +216,12 @@ static __global__ void weigh_patches(const Workspace work)
         add_atomically(&work.evidence[find_root(work.parents, at.cell)], so_far - before_run);
 }
 
-/* drop_patches: each cell looks up its patch's evidence. */
+/* drop_patches: each cell looks up its patch's evidence. The first also empties the lines' list. */
 static __global__ void drop_patches(const Workspace work)
 {
     const Place at = find_place(work);
     if (!at.inside) return;
+    if (at.cell == 0) *work.mended_count = 0;
     int root = at.cell;
     while (work.parents[root] != root) root = work.parents[root];
     settle_cell(&work, at.column, at.row, root);

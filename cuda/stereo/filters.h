@@ -57,11 +57,14 @@ ELEMENT_FN bool wins_its_claim(const StereoSettings *settings, const uint32_t *c
            abs_int(key_level(claims[x + settings->step - 1]) - level) <= tolerance;
 }
 
-/* Paths cross flat cells unchanged, so one pole would lend its depth to a whole sky. A flat cell
- * needs more margin than three paths can bring, which it gets only inside a surface. */
-ELEMENT_FN bool is_unique(const StereoSettings *settings, Match match, Look look)
+/* Paths cross flat cells unchanged, so one pole would lend its depth to a whole sky. A match that
+ * is flat in either eye needs more margin than three paths can bring, which it gets only inside a
+ * surface. */
+ELEMENT_FN bool is_unique(const StereoSettings *settings, Match match, Look look, Description right)
 {
-    if (look.texture == FLAT && match.margin <= 3 * min_int(2 * settings->p1, settings->p2))
+    const bool flat_on_right = right.census == 0 && right.slopes == right.slopes % 256 * 0x01010101;
+    if ((look.texture == FLAT || flat_on_right) &&
+        match.margin <= 3 * min_int(2 * settings->p1, settings->p2))
         return false;
     return 100 * match.margin > settings->uniqueness * (match.sum + match.margin);
 }
@@ -122,11 +125,11 @@ ELEMENT_FN void verify_cell(const Workspace *work, const uint32_t *claims, int c
     uint8_t mismatch = OUTSIDE_COST;
     uint32_t ballot = 0;
     if (x >= 0) {
-        const int cost =
-            cost_between(left, describe_inner_cell(work, work->eyes[1].halves, x, row));
+        const Description right = describe_inner_cell(work, work->eyes[1].halves, x, row);
+        const int cost = cost_between(left, right);
         merit = merit_of(match, look, cost);
         mismatch = mismatch_of(work, cost, look, x, row);
-        if (is_in_range(work, cell, match.level) && is_unique(settings, match, look) &&
+        if (is_in_range(work, cell, match.level) && is_unique(settings, match, look, right) &&
             wins_its_claim(settings, claims, x, match.level))
             ballot = ballot_of(match.disparity, match_confidence(match));
     }
@@ -190,6 +193,12 @@ ELEMENT_FN Estimate smooth_cell(const Workspace *work, int column, int row)
     estimate.confidence = (uint8_t)max_int(confidence, LINE_CONFIDENCE + 1);
     estimate.disparity = (int16_t)(settings->subpixel ? mean : own);
     return estimate;
+}
+
+ELEMENT_FN void forget_cell(const Workspace *work, int cell)
+{
+    const Estimate unknown = {work->estimates[cell].grey, 0, NO_DISPARITY};
+    work->estimates[cell] = unknown;
 }
 
 /* False if only one is NO_DISPARITY, which is far from any real one. */

@@ -82,6 +82,7 @@ static void weigh_plot(const Workspace *work, int plot_column, int plot_row)
     for (int i = 0; i < REGION_PLOTS; i++) add_region_plot(work, plot_column, plot_row, i, &region);
     const int doubt = doubt_of(region);
     const Standard standard = standard_of(doubt, find_repeat(*work, plot_column, plot_row, doubt));
+    work->standards[plot_row * work->plot_columns + plot_column] = standard;
     const int rows = TILE_ROWS << finer_shift(work);
     const int columns = TILE_COLUMNS << finer_shift(work);
     const int end_row = min_int((plot_row + 1) * rows, work->rows);

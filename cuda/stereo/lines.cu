@@ -1,21 +1,20 @@
-/* The lines on the GPU; lines.h has the rules.
- *
- * follow_lines:
- *   grid     one block per 64x16 pixels
- *   thread   first the cell at 2x2 of those, which goes on the block's list for each line that it
- *            seeds. Seeds are few and come in clusters, so the list spreads them over the warps
- *   warp     then one line at a time, with a lane for each of its cells
- *   bytes    per cell 4 in; per cell of a line a ballot, a look and a cost;
- *            per cell taken, the 3x3 ballots
- *   barrier  two: the list is emptied before it is filled, and filled before it is read */
-#include "cuda/stereo/lines.h"
+/* The lines on the GPU; lines.h and hiding.h have the rules. */
+#include "cuda/stereo/hiding.h"
 #include "cuda/stereo/steps.h"
 #include "cuda/warp.cuh"
 
 static_assert(static_cast<int>(LINE_CELLS) == LANES, "a warp follows a line");
 static_assert(2 * SIDE_REACH <= FRAME && 2 * DROPPED_RUN <= FRAME, "lines stay in the frame");
 
-enum { WARPS = 8 };
+/* follow_lines:
+ *   grid     one block per 64x16 pixels
+ *   thread   first the cell at 2x2 of those, which goes on the block's list for each line that it
+ *            seeds. Seeds are few and come in clusters, so the list spreads them over the warps.
+ *            Then a seed of that list, which it strikes out unless it is promising
+ *   warp     then one line at a time, with a lane for each of its cells
+ *   bytes    per cell 4 in; per cell of a line a ballot, a look, a cost and its greys
+ *   barrier  three: the list is emptied, then filled, then thinned, then read */
+enum { WARPS = 8, THREADS = WARPS * LANES, STRUCK_OUT = DIRECTIONS };
 
 struct Seed {
     uint8_t x, y, direction; /* within the block */
@@ -31,13 +30,14 @@ static __device__ void follow_line(const Workspace &work, const Line &line)
 {
     const int along = threadIdx.x + 1;
     const int score = warp_running_sum(score_along(&work, &line, along), threadIdx.x);
-    if (along <= length_earned(&work, &line, warp_max(end_key(score, along))))
+    const int sides = warp_running_sum(sides_along(&work, &line, along), threadIdx.x);
+    if (along <= length_earned(&work, &line, warp_max(end_key(score, sides, along))))
         take_cell(&work, &line, along);
 }
 
 static __global__ void follow_lines(const Workspace work)
 {
-    __shared__ Seed seeds[WARPS * LANES * DIRECTIONS];
+    __shared__ Seed seeds[THREADS * DIRECTIONS];
     __shared__ int count;
     if (threadIdx.x == 0 && threadIdx.y == 0) count = 0;
     __syncthreads();
@@ -52,16 +52,45 @@ static __global__ void follow_lines(const Workspace work)
         }
     }
     __syncthreads();
-    for (int i = threadIdx.y; i < count; i += WARPS) follow_line(work, line_of(work, seeds[i]));
+    if (count == 0) return;
+    for (int i = threadIdx.y * LANES + threadIdx.x; i < count; i += THREADS) {
+        const Line line = line_of(work, seeds[i]);
+        if (!is_promising(&work, &line)) seeds[i].direction = STRUCK_OUT;
+    }
+    __syncthreads();
+    for (int i = threadIdx.y; i < count; i += WARPS)
+        if (seeds[i].direction != STRUCK_OUT) follow_line(work, line_of(work, seeds[i]));
 }
 
-bool stereo_prepare_lines_cuda(Error *err) { return load_kernel(follow_lines, 0, err); }
+/* forget_hidden:
+ *   grid     a few blocks for each SM, since only the device knows how many cells were mended
+ *   warp     one of those cells at a time, with a lane for every 32nd nearer level
+ *   bytes    per mended cell, the costs of three cells */
+enum { HIDING_BLOCKS = 4 };
+
+static __global__ void forget_hidden(const Workspace work)
+{
+    for (int i = threadIdx.y * gridDim.x + blockIdx.x; i < *work.mended_count;
+         i += WARPS * gridDim.x) {
+        const int cell = work.mended[i];
+        const bool hidden = __any_sync(ALL_LANES, may_be_hidden(&work, cell, threadIdx.x, LANES));
+        if (hidden && threadIdx.x == 0) forget_cell(&work, cell);
+    }
+}
+
+bool stereo_prepare_lines_cuda(Error *err)
+{
+    return load_kernel(follow_lines, 0, err) && load_kernel(forget_hidden, 0, err);
+}
 
 bool stereo_lines_cuda(const Stereo *stereo, Error *err)
 {
     const Workspace &work = stereo->work;
+    const cudaStream_t stream = native(stereo->stream);
+    const dim3 block(LANES, WARPS);
     const dim3 blocks(divide_up(work.settings.width, 2 * LANES),
                       divide_up(work.settings.height, 2 * WARPS));
-    follow_lines<<<blocks, dim3(LANES, WARPS), 0, native(stereo->stream)>>>(work);
+    follow_lines<<<blocks, block, 0, stream>>>(work);
+    forget_hidden<<<HIDING_BLOCKS * stereo->stream->device->sms, block, 0, stream>>>(work);
     return launched("stereo's lines", err);
 }

@@ -5,7 +5,7 @@
  * a piece, its "seed", a "line" therefore tries the same disparity at the next 32 cells of its row
  * or column:
  *
- *     a cell's score = distinctness - cost, plus a bonus if its ballot agrees
+ *     a cell's score = distinctness - cost, plus bonuses if its ballot and its brightness agree
  *
  * Cells that the filters kept only vote for it or against it. It ends where the sum is highest,
  * like the seed-and-extend search of BLAST (Altschul and others, 1990), and takes its cells if that
@@ -15,7 +15,7 @@
  * They read nothing that they write, so their order does not matter. */
 #pragma once
 
-#include "cuda/stereo/filters.h"
+#include "cuda/stereo/repeats.h"
 
 enum {
     LINE_CELLS = 32,
@@ -27,6 +27,7 @@ enum {
     AGREEMENT = 48,
     CONTRADICTION = -200,
     TOLL = 6,
+    SAME_GREY = 20,
     SIDE_WEIGHT = 4,
     WIDE = -60,
     OFF_THE_PICTURE = -10000, /* more than all the others can make up for */
@@ -35,8 +36,7 @@ enum {
     KEPT_SCORE = 20,
     DROPPED_SCORE = 1100,
     LONE_SCORE = 1200,
-    DROPPED_RUN = 4,   /* see is_seed */
-    HIDING_SLACK = 12, /* see may_be_hidden */
+    DROPPED_RUN = 4, /* see is_seed */
 };
 
 typedef struct Line {
@@ -99,6 +99,13 @@ ELEMENT_FN bool agrees_with(const Line *line, uint32_t ballot)
     return agree(ballot_disparity(ballot), line->disparity, SAME_LINE);
 }
 
+/* Whether nothing is known on either side of its seed. */
+ELEMENT_FN bool is_lone(const Workspace *work, const Line *line)
+{
+    return !was_kept(ballot_beside(work, line, 0, -1)) &&
+           !was_kept(ballot_beside(work, line, 0, 1));
+}
+
 /* A line starts at the loose end of two kept cells, or at every fourth cell of a dropped piece. */
 ELEMENT_FN bool is_seed(const Workspace *work, const Line *line)
 {
@@ -110,13 +117,6 @@ ELEMENT_FN bool is_seed(const Workspace *work, const Line *line)
     for (int back = 2; back < DROPPED_RUN; back++)
         seed &= agrees_with(line, ballot_near(work, line, -back, 0));
     return seed;
-}
-
-/* Whether nothing is known on either side of its seed. */
-ELEMENT_FN bool is_lone(const Workspace *work, const Line *line)
-{
-    return !was_kept(ballot_beside(work, line, 0, -1)) &&
-           !was_kept(ballot_beside(work, line, 0, 1));
 }
 
 ELEMENT_FN int score_needed(const Workspace *work, const Line *line)
@@ -149,64 +149,73 @@ ELEMENT_FN int score_along(const Workspace *work, const Line *line, int along)
     const int column = line->column + along * line->u;
     const int row = line->row + along * line->v;
     const int level = level_of(work, line);
-    if (!is_on_grid(work, column, row) || claimed_x(work, column, row, level) < 0)
-        return OFF_THE_PICTURE;
+    const int x = is_on_grid(work, column, row) ? claimed_x(work, column, row, level) : -1;
+    if (x < 0) return OFF_THE_PICTURE;
     if (!is_thin(work, line, along)) return WIDE;
     const uint32_t ballot = ballot_near(work, line, along, 0);
     if (was_kept(ballot)) return agrees_with(line, ballot) ? AGREEMENT : CONTRADICTION;
     /* Blank cells agree with whatever the paths bring them. */
-    const bool agrees =
-        agrees_with(line, ballot) && work->looks[cell_index(work, column, row)].texture == TEXTURED;
+    const Look look = work->looks[cell_index(work, column, row)];
+    const bool agrees = agrees_with(line, ballot) && look.texture == TEXTURED;
     const int score = lead_at(work, column, row, level) - TOLL + (agrees ? AGREEMENT : 0);
-    if (!is_lone(work, line)) return score;
-    /* On a repeating pattern the ballots flip between periods, but the sides fit the line too. */
-    const int u = SIDE_REACH * line->v;
-    const int v = SIDE_REACH * line->u;
-    const int sides =
-        lead_at(work, column + u, row + v, level) + lead_at(work, column - u, row - v, level);
-    return score - SIDE_WEIGHT * max_int(sides, 0);
+    if (!is_lone(work, line))
+        return score + max_int(SAME_GREY - mismatch_of(work, 0, look, x, row), 0);
+    /* Each stripe of a pattern that is too near would pass for an obstacle. */
+    const int repeat = repeat_near(work, line->column, line->row);
+    return repeat != NO_REPEAT && lead_over_repeat(work, column, row, repeat) < 0 ? CONTRADICTION
+                                                                                  : score;
 }
 
-/* Orders a line's possible ends by their score; of equals, the shorter wins. */
-ELEMENT_FN int end_key(int score, int length) { return score * LINE_CELLS + LINE_CELLS - length; }
+/* On a repeating pattern the ballots flip between periods, but a lone line's sides fit it too. */
+ELEMENT_FN int sides_along(const Workspace *work, const Line *line, int along)
+{
+    if (!is_lone(work, line)) return 0;
+    const int column = line->column + along * line->u;
+    const int row = line->row + along * line->v;
+    const int level = level_of(work, line);
+    const int u = SIDE_REACH * line->v;
+    const int v = SIDE_REACH * line->u;
+    return lead_at(work, column + u, row + v, level) + lead_at(work, column - u, row - v, level);
+}
+
+/* A view that cannot be matched is full of dropped pieces. Most fail at their own seed. */
+ELEMENT_FN bool is_promising(const Workspace *work, const Line *line)
+{
+    return was_kept(ballot_near(work, line, 0, 0)) ||
+           score_along(work, line, 0) * LINE_CELLS >= score_needed(work, line);
+}
+
+/* Orders a line's possible ends by their score; of equals, the shorter wins. It takes the sums so
+ * far, in which the chance leads of a blank side cancel out. */
+ELEMENT_FN int end_key(int score, int sides, int length)
+{
+    return (score - SIDE_WEIGHT * max_int(sides, 0)) * LINE_CELLS + LINE_CELLS - length;
+}
 
 ELEMENT_FN int length_earned(const Workspace *work, const Line *line, int best_key)
 {
-    return best_key >= end_key(score_needed(work, line), LINE_CELLS)
+    return best_key >= end_key(score_needed(work, line), 0, LINE_CELLS)
                ? LINE_CELLS - best_key % LINE_CELLS
                : 0;
 }
 
-/* A small object in front of an obstacle leaves the same kind of gap as the filters do. It shows as
- * a nearer ballot among a cell's 3x3, which fits about as well as the line does. */
-ELEMENT_FN bool may_be_hidden(const Workspace *work, const Line *line, int column, int row)
-{
-    const int cost = unshifted_cost(work, cell_index(work, column, row), level_of(work, line));
-    const int stride = line_stride(work);
-    bool hidden = false;
-    for (int v = -1; v <= 1; v++)
-        for (int u = -1; u <= 1; u++) {
-            const int at = framed_index(work, column + u * stride, row + v * stride);
-            hidden |= ballot_disparity(work->ballots[at]) > line->disparity + SAME_SURFACE &&
-                      work->mismatches[at] < cost + HIDING_SLACK;
-        }
-    return hidden;
-}
-
-/* A cell whose own ballot agrees keeps that, which follows a slope. */
+/* A cell whose own ballot agrees keeps that, which follows a slope. The first line to take a cell
+ * lists it for hiding.h. */
 ELEMENT_FN void take_cell(const Workspace *work, const Line *line, int along)
 {
-    const int column = line->column + along * line->u;
-    const int row = line->row + along * line->v;
-    const int cell = cell_index(work, column, row);
+    const int cell = cell_index(work, line->column + along * line->u, line->row + along * line->v);
     const uint32_t ballot = ballot_near(work, line, along, 0);
-    if (!gives_way(ballot, line) || may_be_hidden(work, line, column, row)) return;
+    if (!gives_way(ballot, line)) return;
     const int disparity = agrees_with(line, ballot) ? ballot_disparity(ballot) : line->disparity;
     const Estimate estimate = {work->looks[cell].grey, LINE_CONFIDENCE, (int16_t)disparity};
 #ifdef __CUDA_ARCH__
-    atomicMax(reinterpret_cast<int *>(&work->estimates[cell]),
-              reinterpret_cast<const int &>(estimate));
+    const int word = atomicMax(reinterpret_cast<int *>(&work->estimates[cell]),
+                               reinterpret_cast<const int &>(estimate));
+    if (reinterpret_cast<const Estimate &>(word).confidence != LINE_CONFIDENCE)
+        work->mended[atomicAdd(work->mended_count, 1)] = cell;
 #else
-    if (estimate.disparity > work->estimates[cell].disparity) work->estimates[cell] = estimate;
+    const Estimate before = work->estimates[cell];
+    if (estimate.disparity > before.disparity) work->estimates[cell] = estimate;
+    if (before.confidence != LINE_CONFIDENCE) work->mended[(*work->mended_count)++] = cell;
 #endif
 }

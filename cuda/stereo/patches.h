@@ -90,11 +90,9 @@ ELEMENT_FN int cell_evidence(const Workspace *work, int column, int row, Standar
 ELEMENT_FN void settle_cell(const Workspace *work, int column, int row, int root)
 {
     const int needed = MIN_EVIDENCE * USUAL_WEIGHT << 2 * finer_shift(work);
-    Estimate *estimate = &work->estimates[cell_index(work, column, row)];
-    const Estimate unknown = {estimate->grey, 0, NO_DISPARITY};
-    if (estimate->disparity != NO_DISPARITY) {
+    if (kept_disparity(work, column, row) != NO_DISPARITY) {
         if (work->evidence[root] >= needed) return;
-        *estimate = unknown;
+        forget_cell(work, cell_index(work, column, row));
     }
     uint32_t *ballot = &work->ballots[framed_index(work, column, row)];
     if (*ballot) *ballot -= (uint32_t)ballot_confidence(*ballot);

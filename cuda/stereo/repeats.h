@@ -122,10 +122,32 @@ ELEMENT_FN int repeat_of(int best_key)
     return best_key == NO_REPEAT ? NO_REPEAT : best_key % MAX_PROBES;
 }
 
-ELEMENT_FN int evidence_against_repeat(const Workspace *work, int column, int row, int repeat)
+/* By how much a cell fits its match better than it fits a repeat. */
+ELEMENT_FN int lead_over_repeat(const Workspace *work, int column, int row, int repeat)
 {
     const Witness cell = witness_at(work, column, row);
     const int disparity = probe_disparity(&work->settings, repeat);
-    if (was_searched(&cell, repeat, disparity)) return INT16_MAX;
-    return REPEAT_WEIGHT * (probe_cost(work, &cell, disparity) - cell.allowance - REPEAT_LEAD);
+    if (was_searched(&cell, repeat, disparity)) return UINT8_MAX;
+    return probe_cost(work, &cell, disparity) - cell.allowance;
+}
+
+ELEMENT_FN int evidence_against_repeat(const Workspace *work, int column, int row, int repeat)
+{
+    return REPEAT_WEIGHT * (lead_over_repeat(work, column, row, repeat) - REPEAT_LEAD);
+}
+
+/* The repeat of a cell's plot, or else of a plot beside it: thin stripes give few witnesses. */
+ELEMENT_FN int repeat_near(const Workspace *work, int column, int row)
+{
+    const int plot_width = TILE_COLUMNS << finer_shift(work);
+    const int plot_height = TILE_ROWS << finer_shift(work);
+    int repeat = standard_at(work, column, row).repeat;
+    for (int v = -1; v <= 1; v++)
+        for (int u = -1; u <= 1; u++) {
+            const Standard beside =
+                standard_at(work, clamp_int(column + u * plot_width, 0, work->columns - 1),
+                            clamp_int(row + v * plot_height, 0, work->rows - 1));
+            repeat = repeat == NO_REPEAT ? beside.repeat : repeat;
+        }
+    return repeat;
 }

@@ -136,7 +136,8 @@ static bool allocate_buffers(Stream *stream, Workspace *work, Error *err)
            ALLOCATE(ballots, framed) && ALLOCATE(estimates, cells) &&
            ALLOCATE(exposures, (size_t)divide_up(work->settings.height, TONE_ROW_STEP)) &&
            ALLOCATE(tile_tallies, tiles) && ALLOCATE(standards, plots) &&
-           ALLOCATE(parents, cells) && ALLOCATE(evidence, cells) &&
+           (work->mended = ALLOCATE(parents, cells)) && ALLOCATE(mended_count, 1) &&
+           ALLOCATE(evidence, cells) &&
            stream_fill(stream, work->mismatches, OUTSIDE_COST, framed, err) &&
            stream_fill(stream, work->ballots, 0, framed * sizeof *work->ballots, err);
 #undef ALLOCATE

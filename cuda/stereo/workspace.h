@@ -123,9 +123,10 @@ typedef struct Workspace {
     Estimate *estimates;
     int16_t *merits; /* see merit_of */
     Tally *tile_tallies;
-    Standard *standards; /* of each plot */
-    int *parents;        /* a forest whose trees are the patches */
-    int64_t *evidence;   /* of each patch, at its root */
+    Standard *standards;        /* of each plot */
+    int *parents;               /* a forest whose trees are the patches */
+    int64_t *evidence;          /* of each patch, at its root */
+    int *mended, *mended_count; /* the cells that lines took, in the memory of `parents` */
 } Workspace;
 
 struct Stereo {
@@ -166,6 +167,13 @@ ELEMENT_FN int framed_index(const Workspace *work, int column, int row)
 
 /* Turns a distance in cells at a step of 2 into one at the step in use. */
 ELEMENT_FN int finer_shift(const Workspace *work) { return 2 - work->settings.step; }
+
+ELEMENT_FN Standard standard_at(const Workspace *work, int column, int row)
+{
+    const int plot_column = (int)((unsigned)column / TILE_COLUMNS) >> finer_shift(work);
+    const int plot_row = (int)((unsigned)row / TILE_ROWS) >> finer_shift(work);
+    return work->standards[plot_row * work->plot_columns + plot_column];
+}
 
 ELEMENT_FN size_t volume_cells(const Workspace *work)
 {

@@ -2,6 +2,8 @@
 #include "base/random.h"
 #include "stereo_scenes.h"
 
+#include <math.h>
+
 enum { WIDTH = 320, HEIGHT = 160, THICKNESS = 6, FAR = 12 };
 
 static const double grains[] = {1, 2, 3, 5};
@@ -159,23 +161,32 @@ static void a_speck_of_another_brightness_is_not_seen_through(void **state)
     }
 }
 
-/* Mending the pole must not paint over it. */
-static void a_small_object_before_a_pole_does_not_take_the_poles_depth(void **state)
+/* Per cent of the inner pixels of 6x6 objects that get the depth of the pole or bar behind them. */
+static double share_painted_over(double contrast)
 {
     enum { TRIALS = 64, SIDE = 6 };
     uint64_t random = 5;
     double behind = 0;
     for (int i = 0; i < TRIALS; i++) {
-        const Box box = {200, 70 + (i & 1), SIDE, SIDE};
-        Surface scene[] = {backdrop(FAR, grains[i / 2 % 4], i),
-                           random_obstacle((Box){200, 20, THICKNESS, 120}, &random),
+        const Box box = {200 + (i & 1), 70 + (i >> 1 & 1), SIDE, SIDE};
+        const Box thin =
+            i & 4 ? (Box){box.x, 20, THICKNESS, 120} : (Box){150, box.y, 120, THICKNESS};
+        Surface scene[] = {backdrop(FAR, grains[i / 8 % 4], i), random_obstacle(thin, &random),
                            obstacle(box, 90, grains[i % 3], 100 + i)};
+        scene[2].contrast = contrast;
         Pair pair = draw_pair(WIDTH, HEIGHT, scene, 3, 2);
         const Box core = {box.x + 1, box.y + 1, SIDE - 2, SIDE - 2};
         behind += share_of_pair(&pair, core, scene[1].disparity, 2) / TRIALS;
         pair_free(&pair);
     }
-    assert_between(behind, 0, 3);
+    return behind;
+}
+
+/* A faint one wins no ballot, so only a search of the nearer levels shows it. */
+static void mending_leaves_a_small_object_in_front_alone(void **state)
+{
+    assert_between(share_painted_over(100), 0, 1);
+    assert_between(share_painted_over(40), 0, 2);
 }
 
 static void a_lone_object_is_seen_against_a_blank_wall(void **state)
@@ -192,6 +203,36 @@ static void a_lone_object_is_seen_against_a_blank_wall(void **state)
         assert_between(share_known(&answer, (Box){176, 0, WIDTH - 176, HEIGHT}), 0, 3);
         answer_free(&answer);
         pair_free(&pair);
+    }
+}
+
+/* The wall's noise fits the bar's disparity here and there, by chance. */
+static void a_lone_bar_is_seen_against_a_noisy_blank_wall(void **state)
+{
+    uint64_t random = 6;
+    for (int i = 0; i < 48; i++) {
+        Surface scene[] = {{.mean = 100 + i, .grain = 1},
+                           random_obstacle((Box){150, 80 + i % 2, 120, THICKNESS}, &random)};
+        scene[1].contrast = 40;
+        assert_all_are_found(scene, 2, 1, 3);
+    }
+}
+
+/* After a denoiser, a wall may flicker between two greys in one eye and be even in the other. */
+static void a_wall_that_is_flat_in_one_eye_gets_no_depth_from_a_pole(void **state)
+{
+    for (int flickering = 0; flickering < 2; flickering++) {
+        const Surface scene[] = {{.mean = 100.3, .grain = 1},
+                                 obstacle((Box){250, 0, THICKNESS, HEIGHT}, 50, 2, 2)};
+        Pair pair = draw_pair(WIDTH, HEIGHT, scene, 2, 0);
+        Pair noisy = draw_pair(WIDTH, HEIGHT, scene, 2, 0.4);
+        const Image even = pair.eyes[flickering];
+        pair.eyes[flickering] = noisy.eyes[flickering];
+        noisy.eyes[flickering] = even;
+        assert_between(share_of_pair(&pair, scene[1].box, 50, 1), 90, 100);
+        assert_between(share_of_pair(&pair, (Box){0, 0, 240, HEIGHT}, 0, INFINITY), 0, 1);
+        pair_free(&pair);
+        pair_free(&noisy);
     }
 }
 
@@ -222,8 +263,10 @@ int main(void)
         cmocka_unit_test(they_end_where_they_end),
         cmocka_unit_test(small_objects_do_not_take_their_backgrounds_depth),
         cmocka_unit_test(a_speck_of_another_brightness_is_not_seen_through),
-        cmocka_unit_test(a_small_object_before_a_pole_does_not_take_the_poles_depth),
+        cmocka_unit_test(mending_leaves_a_small_object_in_front_alone),
         cmocka_unit_test(a_lone_object_is_seen_against_a_blank_wall),
+        cmocka_unit_test(a_lone_bar_is_seen_against_a_noisy_blank_wall),
+        cmocka_unit_test(a_wall_that_is_flat_in_one_eye_gets_no_depth_from_a_pole),
         cmocka_unit_test(a_lone_pole_is_seen_in_noisy_darkness),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

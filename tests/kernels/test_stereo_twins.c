@@ -132,16 +132,19 @@ static void twins_agree_on_all_settings(void **state)
 
 static void match_drawn_pair(Rig *rig, const void *pair) { enqueue_pair(rig, pair); }
 
-/* Noisy poles and bars that cross and run off the picture, and wallpaper that is too near. */
+/* Noisy poles and bars that cross, run off the picture and have small objects before them, and
+ * wallpaper that is too near. */
 static void twins_agree_on_lines_and_repeats(void **state)
 {
     enum { WIDTH = 201, HEIGHT = 75 };
     for (int i = 0; i < 6; i++) {
         const Surface scene[] = {backdrop(5, 2, i), obstacle((Box){120, 0, 6, HEIGHT}, 45.5, 1, 10),
-                                 obstacle((Box){20, 30 + i, WIDTH, 5}, 50.4, 1, 11)};
-        Pair pair = i < 4 ? draw_pair(WIDTH, HEIGHT, scene, 3, 6 * i)
+                                 obstacle((Box){20, 30 + i, WIDTH, 5}, 50.4, 1, 11),
+                                 obstacle((Box){120, 52, 5, 5}, 58, 3, 12 + i),
+                                 obstacle((Box){160, 30 + i, 5, 5}, 100, 3, 20 + i)};
+        Pair pair = i < 4 ? draw_pair(WIDTH, HEIGHT, scene, COUNT_OF(scene), 6 * i)
                           : draw_wallpaper(WIDTH, HEIGHT, 40, 90);
-        pair.settings.disparities = 64;
+        pair.settings.disparities = i < 4 ? 112 : 64;
         pair.settings.step = 1 + i % 2;
         assert_twins_agree(match_drawn_pair, &pair, "drawn pair %d", i);
         pair_free(&pair);

@@ -2,6 +2,7 @@
 #include "stereo_scenes.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { WIDTH = 320, HEIGHT = 160, FAR = 12 };
 
@@ -117,6 +118,18 @@ static void a_repeating_surface_is_unknown_only_if_it_is_too_near(void **state)
     }
 }
 
+/* Each stripe looks like a thin bar before a blank wall. */
+static void stripes_of_a_repeating_surface_that_is_too_near_are_unknown(void **state)
+{
+    enum { STRIPE = 6, PITCH = 24 };
+    Pair pair = draw_wallpaper(WIDTH, HEIGHT, 40, 90);
+    pair.settings.disparities = 64;
+    for (int eye = 0; eye < 2; eye++)
+        for (int y = 0; y < HEIGHT; y++)
+            if (y % PITCH >= STRIPE) memset(IMAGE_ROW(uint8_t, pair.eyes[eye], y), 128, WIDTH);
+    assert_unknown(pair);
+}
+
 /* Where its true match has left the right image, it still has one a period short. */
 static void a_repeating_surface_gets_no_depth_in_the_left_band(void **state)
 {
@@ -153,6 +166,7 @@ int main(void)
         cmocka_unit_test(one_covered_lens_and_unrelated_views_are_unknown),
         cmocka_unit_test(surfaces_outside_the_range_are_unknown),
         cmocka_unit_test(a_repeating_surface_is_unknown_only_if_it_is_too_near),
+        cmocka_unit_test(stripes_of_a_repeating_surface_that_is_too_near_are_unknown),
         cmocka_unit_test(a_repeating_surface_gets_no_depth_in_the_left_band),
         cmocka_unit_test(something_too_near_hides_only_itself),
     };
