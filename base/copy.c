@@ -28,8 +28,8 @@ static void stream_row(char *to, const char *from, const char *later_row, size_t
 }
 
 /* The processor's own prefetching stops at each page, so later rows are asked for by name. */
-void copy_rows_for_gpu(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                       size_t row_bytes, int rows)
+void copy_rows_past_cache(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                          size_t row_bytes, int rows)
 {
     const size_t rows_ahead = BYTES_AHEAD / to_pitch + 1;
     for (size_t y = 0; y < (size_t)rows; y++) {
@@ -40,8 +40,8 @@ void copy_rows_for_gpu(void *to, size_t to_pitch, const void *from, size_t from_
     _mm_sfence();
 }
 #else
-void copy_rows_for_gpu(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                       size_t row_bytes, int rows)
+void copy_rows_past_cache(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                          size_t row_bytes, int rows)
 {
     for (size_t y = 0; y < (size_t)rows; y++)
         memcpy((char *)to + y * to_pitch, (const char *)from + y * from_pitch, row_bytes);

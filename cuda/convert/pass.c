@@ -231,8 +231,8 @@ static bool stage_planes(const Convert *convert, const RawImage *frame, Pass *pa
             return error_runtime(err, "no room was kept for a %d-bit %s frame in unpinned memory",
                                  raw_bits(frame), encoding_name(frame->encoding));
         uint8_t *copy = (uint8_t *)convert->staging + *used;
-        copy_rows_for_gpu(copy, stride, plane->data, plane->stride, (size_t)plane->row_bytes,
-                          plane->rows);
+        copy_rows_past_cache(copy, stride, plane->data, plane->stride, (size_t)plane->row_bytes,
+                             plane->rows);
         plane->data = copy;
         plane->stride = stride;
         *used += bytes;

@@ -1,14 +1,16 @@
 /* The CPU as a device: memory is the heap, and every call finishes its work before it returns. */
 #include "base/clock.h"
+#include "base/copy.h"
 #include "cuda/runtime/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Signatures are the table's, and most of its entries have nothing to do here. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-enum { DEVICE_ALIGN = 256 };
+enum { DEVICE_ALIGN = 256, LARGE_BYTES = 16 << 20, HUGE_PAGE = 2 << 20 };
 
 static bool cpu_open(Device *device, const DeviceOptions *options, Error *err)
 {
@@ -35,16 +37,24 @@ static void cpu_trace_end(void) {}
 static void *cpu_alloc(Stream *stream, size_t bytes, Error *err)
 {
     void *memory = NULL;
-    if (posix_memalign(&memory, DEVICE_ALIGN, bytes) != 0) {
+    const bool large = bytes >= LARGE_BYTES;
+    if (posix_memalign(&memory, large ? HUGE_PAGE : DEVICE_ALIGN, bytes) != 0) {
         error_runtime(err, "out of memory for %zu bytes", bytes);
         return NULL;
     }
+    /* Small pages cost a first frame of stereo more than its work. A kernel may refuse this. */
+    if (large) (void)madvise(memory, bytes, MADV_HUGEPAGE);
     return stream_own(stream, free, memory, err) ? memory : NULL;
 }
 
 static bool cpu_copy_rows(Stream *stream, void *to, size_t to_pitch, const void *from,
                           size_t from_pitch, size_t row_bytes, int rows, Error *err)
 {
+    const bool aligned = ((uintptr_t)to | to_pitch | row_bytes) % IMAGE_ALIGN == 0;
+    if (aligned && row_bytes * (size_t)rows >= LARGE_BYTES) {
+        copy_rows_past_cache(to, to_pitch, from, from_pitch, row_bytes, rows);
+        return true;
+    }
     for (size_t y = 0; y < (size_t)rows; y++)
         memcpy((char *)to + y * to_pitch, (const char *)from + y * from_pitch, row_bytes);
     return true;

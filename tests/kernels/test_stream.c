@@ -27,13 +27,30 @@ static void rows_of_any_length_reach_pinned_memory(void **state)
         assert_ok((from = stream_alloc_host(&rig.stream, total, &err)) &&
                   (to = stream_alloc_pinned(&rig.stream, (size_t)ROWS * PITCH, &err)));
         for (size_t i = 0; i < total; i++) from[i] = (uint8_t)(1 + i);
-        copy_rows_for_gpu(to, PITCH, from, stride, bytes, ROWS);
+        copy_rows_past_cache(to, PITCH, from, stride, bytes, ROWS);
         for (size_t y = 0; y < ROWS; y++) {
             assert_memory_equal(to + y * PITCH, from + y * stride, bytes);
             assert_int_equal(to[(y + 1) * PITCH - IMAGE_ALIGN], 0);
         }
     }
     rig_close(&rig);
+}
+
+/* The CPU copies these in another way, unless they end within a line. */
+static void copies_larger_than_a_cache_are_exact(void **state)
+{
+    enum { BYTES = 17 << 20 };
+    for (size_t bytes = BYTES - 1; bytes <= BYTES; bytes++) {
+        Rig rig;
+        rig_open(&rig, BACKEND_AUTO);
+        uint8_t *from = NULL;
+        assert_ok(from = stream_alloc_pinned(&rig.stream, bytes, &err));
+        for (size_t i = 0; i < bytes; i++) from[i] = (uint8_t)(i % 251);
+        void *to = rig_output(&rig, "copy", bytes);
+        assert_ok(stream_copy(&rig.stream, to, from, bytes, &err));
+        assert_memory_equal(rig_read(&rig, to), from, bytes);
+        rig_close(&rig);
+    }
 }
 
 static void a_stream_follows_another(void **state)
@@ -78,6 +95,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_agree),
         cmocka_unit_test(rows_of_any_length_reach_pinned_memory),
+        cmocka_unit_test(copies_larger_than_a_cache_are_exact),
         cmocka_unit_test(a_stream_follows_another),
         cmocka_unit_test(work_stays_on_the_sms_asked_for),
     };
