@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/payload.h"
 #include "support/picture.h"
+#include "support/running.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -80,8 +81,7 @@ static bool keep(void *user, Buffer block, const SaccadeStamp *stamp, Error *err
 
 static bool run_until_full(Pipeline *pipeline, const Tap *taps, int count, int frames, Error *err)
 {
-    if (!pipeline_open(pipeline, &(PipelineOptions){0}, err) || !pipeline_start(pipeline, err))
-        return false;
+    if (!start_frames(pipeline, 0, err)) return false;
     for (const int64_t start_ns = clock_now_ns(); !pipeline_wait(pipeline, 10);) {
         bool full = true;
         for (int i = 0; i < count; i++) full &= taps[i].count >= frames;

@@ -5,6 +5,7 @@
 #include "mock_camera.h"
 #include "support/process.h"
 #include "support/rig.h"
+#include "support/running.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -115,9 +116,7 @@ static void a_camera_whose_driver_hangs_is_lost_and_the_others_go_on(void **stat
                                  "publish: [a, b]\nstall_timeout: 2");
     Pipeline *pipeline = NULL;
     assert_ok((pipeline = parse_stages(stages, BACKEND_CPU, &err)) &&
-              pipeline_plan(pipeline, NULL, &err) &&
-              pipeline_open(pipeline, &(PipelineOptions){0}, &err) &&
-              pipeline_start(pipeline, &err));
+              pipeline_plan(pipeline, NULL, &err) && start_frames(pipeline, 0, &err));
     await_stage(pipeline, CAMERA, SACCADE_RUNNING, 1);
     mock.hangs = true;
     await_stage(pipeline, CAMERA, SACCADE_LOST, 0);
@@ -153,8 +152,7 @@ static void a_frame_that_comes_after_the_pipeline_is_freed_goes_nowhere(void **s
     assert_ok((never_freed = parse_stages(stages, BACKEND_CPU, &err)) &&
               (plan = pipeline_plan(never_freed, NULL, &err)) &&
               plan_add_tap(plan, "a", count_result, &results, &err) &&
-              pipeline_open(never_freed, &(PipelineOptions){0}, &err) &&
-              pipeline_start(never_freed, &err));
+              start_frames(never_freed, 0, &err));
     await_stage(never_freed, 0, SACCADE_LOST, 0);
     pipeline_free(never_freed);
     paint_may_return = true;

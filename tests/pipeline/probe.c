@@ -1,6 +1,7 @@
 #include "probe.h"
 
 #include "base/clock.h"
+#include "support/running.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -128,8 +129,7 @@ Pipeline *probe_start(const char *config, ...)
     Plan *plan = NULL;
     ticks = running_tickers = ticks_waited = 0;
     assert_ok((pipeline = pipeline_new(&err)) &&
-              config_parse(pipeline_config(pipeline), "probe.yaml", config, &err) &&
-              (plan = pipeline_plan(pipeline, probe_types, &err)));
+              (plan = plan_text(pipeline, "probe.yaml", config, probe_types, &err)));
     va_list ports;
     va_start(ports, config);
     Recording *recording = recordings;
@@ -138,8 +138,7 @@ Pipeline *probe_start(const char *config, ...)
         assert_ok(plan_add_tap(plan, port, record, recording, &err));
     }
     va_end(ports);
-    assert_ok(pipeline_open(pipeline, &(PipelineOptions){0}, &err) &&
-              pipeline_start(pipeline, &err));
+    assert_ok(start_frames(pipeline, 0, &err));
     return pipeline;
 }
 

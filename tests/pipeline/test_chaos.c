@@ -1,7 +1,7 @@
 /* Races between streams, which no sanitizer sees: with streams delayed at random and recycled
  * buffers poisoned, every stage must still give the bytes of an undisturbed run on the CPU. */
-#include "probe.h"
 #include "support/rig.h"
+#include "support/running.h"
 
 enum { FRAMES = TESTS_RUN_SLOWLY ? 6 : 30 };
 
@@ -52,15 +52,11 @@ static void run(DeviceOptions device, Hashes hashes[])
     Pipeline *pipeline = NULL;
     Plan *plan = NULL;
     assert_ok((pipeline = pipeline_new(&err)) &&
-              config_parse(pipeline_config(pipeline), "chaos.yaml", config, &err) &&
-              (plan = pipeline_plan(pipeline, NULL, &err)));
+              (plan = plan_text(pipeline, "chaos.yaml", config, NULL, &err)));
     plan->settings.device = device;
     for (int i = 0; i < COUNT_OF(ports); i++)
         assert_ok(plan_add_tap(plan, ports[i], hash_result, &hashes[i], &err));
-    assert_ok(pipeline_open(pipeline, &(PipelineOptions){.frames = FRAMES}, &err) &&
-              pipeline_start(pipeline, &err));
-    probe_wait(pipeline);
-    assert_ok(pipeline_result(pipeline, &err));
+    assert_ok(run_to_end(pipeline, FRAMES, &err));
     pipeline_free(pipeline);
 }
 

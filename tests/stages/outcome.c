@@ -1,5 +1,7 @@
 #include "outcome.h"
 
+#include "support/running.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -16,9 +18,7 @@ static bool keep(void *user, Buffer block, const SaccadeStamp *stamp, Error *err
 static bool run(Outcome *outcome, const char *ports, const char *text, Error *err)
 {
     Pipeline *pipeline = outcome->pipeline;
-    if (!config_parse(pipeline_config(pipeline), test_scratch_path("test.yaml"), text, err))
-        return false;
-    Plan *plan = pipeline_plan(pipeline, NULL, err);
+    Plan *plan = plan_text(pipeline, test_scratch_path("test.yaml"), text, NULL, err);
     if (!plan) return false;
     char names[256];
     snprintf(names, sizeof names, "%s", ports);
@@ -27,11 +27,7 @@ static bool run(Outcome *outcome, const char *ports, const char *text, Error *er
         if (!plan_add_tap(plan, strsep(&rest, " "), keep, kept, err)) return false;
         kept->port = port_of(plan->outlets[plan->outlet_count - 1].port);
     }
-    if (!pipeline_open(pipeline, &(PipelineOptions){.frames = 1}, err) ||
-        !pipeline_start(pipeline, err))
-        return false;
-    assert_true(pipeline_wait(pipeline, 300 * 1000));
-    return pipeline_result(pipeline, err);
+    return run_to_end(pipeline, 1, err);
 }
 
 bool outcome_run(Outcome *outcome, const char *ports, Error *err, const char *stages, ...)
@@ -43,7 +39,7 @@ bool outcome_run(Outcome *outcome, const char *ports, Error *err, const char *st
     vsnprintf(text + used, sizeof text - used, stages, values);
     va_end(values);
     *outcome = (Outcome){.pipeline = pipeline_new(err)};
-    if (outcome->pipeline && run(outcome, ports, text, err)) return true;
+    if (run(outcome, ports, text, err)) return true;
     outcome_free(outcome);
     return false;
 }

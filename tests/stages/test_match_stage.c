@@ -4,6 +4,7 @@
 #include "pipeline/pipeline.h"
 #include "support/pattern.h"
 #include "support/picture.h"
+#include "support/running.h"
 #include "support/scene.h"
 #include "support/test.h"
 
@@ -45,14 +46,9 @@ static bool run(const char *type, double tilt, const char *keys, int frames, Err
              "  match: {type: match, %s}\n",
              WIDTH, HEIGHT, tilt, type, CAPACITY, type, keys);
     Pipeline *pipeline = pipeline_new(err);
-    Plan *plan = NULL;
-    const bool ok = pipeline &&
-                    config_parse(pipeline_config(pipeline), "match.yaml", config, err) &&
-                    (plan = pipeline_plan(pipeline, NULL, err)) &&
-                    plan_add_tap(plan, "match", keep_result, NULL, err) &&
-                    pipeline_open(pipeline, &(PipelineOptions){.frames = (uint64_t)frames}, err) &&
-                    pipeline_start(pipeline, err) && pipeline_wait(pipeline, -1) &&
-                    pipeline_result(pipeline, err);
+    Plan *plan = plan_text(pipeline, "match.yaml", config, NULL, err);
+    const bool ok = plan && plan_add_tap(plan, "match", keep_result, NULL, err) &&
+                    run_to_end(pipeline, frames, err);
     pipeline_free(pipeline);
     return ok;
 }
