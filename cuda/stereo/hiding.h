@@ -11,8 +11,10 @@ enum {
     NEARER_LEVELS = SAME_SURFACE / SUBPIXELS + 1,
     /* By how much the nearer match must win, in mismatches. */
     BALLOT_LEAD = 8,
-    LEVEL_LEAD = 20,
+    LEVEL_LEAD = 30,
     CLAIM_LEAD = 90,
+    /* Of two cells. Chance reaches this, and beats a line whose own texture matches poorly. */
+    CHANCE_FIT = 140,
 };
 
 /* Of the cell so many along a line from its first. */
@@ -77,8 +79,8 @@ ELEMENT_FN bool has_nearer_ballot(const Workspace *work, const Suspect *suspect)
 ELEMENT_FN bool level_hides(const Workspace *work, const Suspect *suspect, int level)
 {
     const Fit nearer = fit_at(work, &suspect->line, level);
-    const bool before = nearer.before + LEVEL_LEAD < suspect->fit.before;
-    const bool after = nearer.after + LEVEL_LEAD < suspect->fit.after;
+    const bool before = nearer.before < min_int(suspect->fit.before - LEVEL_LEAD, CHANCE_FIT);
+    const bool after = nearer.after < min_int(suspect->fit.after - LEVEL_LEAD, CHANCE_FIT);
     if (!before && !after) return false;
     Line owners = suspect->line;
     const int own_level = level_of(work, &owners);

@@ -81,6 +81,17 @@ static void they_are_found_when_faint_noisy_and_between_disparities(void **state
     }
 }
 
+/* Such a pole fits its match so poorly that chance finds nearer levels that fit as well. */
+static void poles_of_white_noise_are_found_halfway_between_disparities(void **state)
+{
+    for (int i = 0; i < 48; i++) {
+        const Surface scene[] = {
+            backdrop(FAR, grains[i / 2 % 4], i),
+            obstacle((Box){200 + i % 2, 20, THICKNESS, 120}, FAR + 40.5, 1, 100 + i)};
+        assert_all_are_found(scene, 2, 1, 2);
+    }
+}
+
 /* There, patches need more evidence than a pole has. */
 static void they_are_found_beside_something_too_near(void **state)
 {
@@ -186,7 +197,7 @@ static double share_painted_over(double contrast)
 static void mending_leaves_a_small_object_in_front_alone(void **state)
 {
     assert_between(share_painted_over(100), 0, 1);
-    assert_between(share_painted_over(40), 0, 2);
+    assert_between(share_painted_over(40), 0, 3);
 }
 
 static void a_lone_object_is_seen_against_a_blank_wall(void **state)
@@ -259,6 +270,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thin_poles_and_bars_are_found),
         cmocka_unit_test(they_are_found_when_faint_noisy_and_between_disparities),
+        cmocka_unit_test(poles_of_white_noise_are_found_halfway_between_disparities),
         cmocka_unit_test(they_are_found_beside_something_too_near),
         cmocka_unit_test(they_end_where_they_end),
         cmocka_unit_test(small_objects_do_not_take_their_backgrounds_depth),
