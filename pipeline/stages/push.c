@@ -115,7 +115,7 @@ static void copy_image(const RawImage *to, const char *from, size_t stride)
         const size_t row_bytes = raw_row_bytes(to, plane);
         const size_t from_stride = stride ? stride : row_bytes;
         copy_rows_past_cache((void *)to->planes[plane], to->strides[plane], from, from_stride,
-                          row_bytes, raw_rows(to, plane));
+                             row_bytes, raw_rows(to, plane));
         from += from_stride * (size_t)raw_rows(to, plane);
     }
 }
