@@ -52,8 +52,9 @@ static void thin_poles_and_bars_are_found(void **state)
 
 static Surface random_obstacle(Box box, uint64_t *random)
 {
-    Surface surface = obstacle(box, FAR + 40 + random_between(random, 0, 1),
-                               random_between(random, 1, 5), (unsigned)random_below(random, 1000));
+    const unsigned seed = (unsigned)random_below(random, 1000);
+    const double grain = random_between(random, 1, 5);
+    Surface surface = obstacle(box, FAR + 40 + random_between(random, 0, 1), grain, seed);
     surface.mean = random_between(random, 100, 156);
     surface.contrast = random_between(random, 30, 100);
     return surface;
