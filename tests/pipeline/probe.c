@@ -144,12 +144,6 @@ Pipeline *probe_start(const char *config, ...)
 
 void probe_hurry(void) { running_tickers = 0; }
 
-void probe_wait(Pipeline *pipeline)
-{
-    enum { WEDGED_MS = 240000 };
-    if (!pipeline_wait(pipeline, WEDGED_MS)) test_fail("the pipeline is wedged");
-}
-
 SaccadeStage probe_status(const Pipeline *pipeline, const char *stage)
 {
     for (int i = 0; i < pipeline_stage_count(pipeline); i++)

@@ -37,6 +37,5 @@ extern atomic_int ticks_waited;
 __attribute__((sentinel)) Pipeline *probe_start(const char *config, ...);
 /* Before a stop: lets slow relays finish without further ticks. */
 void probe_hurry(void);
-void probe_wait(Pipeline *pipeline);
 SaccadeStage probe_status(const Pipeline *pipeline, const char *stage);
 uint64_t total_drops(const SaccadeStage *stage);

@@ -5,13 +5,14 @@
 #include "probe.h"
 #include "support/process.h"
 #include "support/reading.h"
+#include "support/running.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static void finish(Pipeline *pipeline)
 {
-    probe_wait(pipeline);
+    await_end(pipeline);
     assert_ok(pipeline_result(pipeline, &err));
 }
 
@@ -281,7 +282,7 @@ static void sources_that_never_pair_are_a_failure(void **state)
                     "  b: {type: ticker, offset: 5}\n"
                     "  pair: {type: relay, input: a, second: b, max_skew: 0.004}\n",
                     "pair", NULL);
-    probe_wait(pipeline);
+    await_end(pipeline);
     assert_refused(pipeline_result(pipeline, &err), "stage 'pair': no frames of its sources");
     assert_int_equal(recordings[0].count, 0);
     assert_accounted_for(pipeline, "pair",
@@ -331,7 +332,7 @@ static void a_failure_names_its_stage_and_its_frame_goes_nowhere(void **state)
                                      "  brittle: {type: relay, input: camera, fail_at: 40}\n"
                                      "  after: {type: relay, input: brittle}\n",
                                      "brittle", "after", NULL);
-    probe_wait(pipeline);
+    await_end(pipeline);
     assert_refused(pipeline_result(pipeline, &err), "stage 'brittle': it broke");
     assert_int_equal(recordings[0].count, 40);
     assert_true(recordings[1].count <= 40);
@@ -347,7 +348,7 @@ static void a_hung_stage_is_named_and_readers_are_told(void **state)
     use_private_runtime_folder();
     static Pipeline *never_freed;
     never_freed = probe_start(config, NULL);
-    probe_wait(never_freed);
+    await_end(never_freed);
     assert_refused(pipeline_result(never_freed, &err), "stage 'stuck' hangs");
     pipeline_free(never_freed);
     SaccadeTopic topic;

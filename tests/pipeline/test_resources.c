@@ -3,6 +3,7 @@
 #include "support/process.h"
 #include "support/reading.h"
 #include "support/rig.h"
+#include "support/running.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -73,7 +74,7 @@ static bool run_frames(Pipeline *pipeline, const char *backend, uint64_t frames,
         return false;
     *allocations_when_open = allocations + cuda_allocations;
     if (!pipeline_start(pipeline, err)) return false;
-    probe_wait(pipeline);
+    await_end(pipeline);
     return pipeline_result(pipeline, err);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/pipeline.h"
+#include "support/test.h"
 
 /* `path` is where the text is said to come from. Accepts the NULL of a failed pipeline_new. */
 static inline Plan *plan_text(Pipeline *pipeline, const char *path, const char *text,
@@ -19,10 +20,15 @@ static inline bool start_frames(Pipeline *pipeline, int frames, Error *err)
            pipeline_start(pipeline, err);
 }
 
+static inline void await_end(Pipeline *pipeline)
+{
+    enum { WEDGED_MS = 240000 };
+    if (!pipeline_wait(pipeline, WEDGED_MS)) test_fail("the pipeline is wedged");
+}
+
 static inline bool run_to_end(Pipeline *pipeline, int frames, Error *err)
 {
-    enum { WEDGED_MS = 300000 };
-    return start_frames(pipeline, frames, err) &&
-           (pipeline_wait(pipeline, WEDGED_MS) || error_runtime(err, "the pipeline is wedged")) &&
-           pipeline_result(pipeline, err);
+    if (!start_frames(pipeline, frames, err)) return false;
+    await_end(pipeline);
+    return pipeline_result(pipeline, err);
 }
