@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -289,18 +290,12 @@ bool node_open(Node *node, Error *err)
     return stream_wait(&node->stream, err);
 }
 
-/* Returns an errno, as pthreads do. What the program blocks stays blocked, and the signals that
- * stop it are left to its own threads. */
+/* Returns an errno, as pthreads do. */
 static int set_attributes(pthread_attr_t *attributes, const ThreadSettings *settings)
 {
     const struct sched_param realtime = {.sched_priority = settings->realtime};
-    sigset_t signals;
-    int code = pthread_sigmask(SIG_BLOCK, NULL, &signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
-    if (!code) code = pthread_attr_setsigmask_np(attributes, &signals);
-    if (!code && settings->cpu_names.count)
+    int code = 0;
+    if (settings->cpu_names.count)
         code = pthread_attr_setaffinity_np(attributes, sizeof settings->cpus, &settings->cpus);
     if (!settings->realtime) return code;
     if (!code) code = pthread_attr_setinheritsched(attributes, PTHREAD_EXPLICIT_SCHED);
@@ -308,13 +303,19 @@ static int set_attributes(pthread_attr_t *attributes, const ThreadSettings *sett
     return code ? code : pthread_attr_setschedparam(attributes, &realtime);
 }
 
+/* The signals that stop a program are left to its own threads. */
 bool node_start(Node *node, Error *err)
 {
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGHUP);
     pthread_attr_t attributes;
     errno = pthread_attr_init(&attributes);
     if (errno) return error_errno(err, "cannot start its thread");
     int code = set_attributes(&attributes, &node->stage->thread);
-    if (!code) code = pthread_create(&node->thread, &attributes, thread_main, node);
+    if (!code) code = thread_create_blocking(&node->thread, &attributes, &stops, thread_main, node);
     pthread_attr_destroy(&attributes);
     node->has_thread = code == 0;
     if (code == EPERM)

@@ -2,6 +2,7 @@
  * to a reader that had no room for one when it was committed. It wakes a crowd for a busy writer.
  */
 #include "base/clock.h"
+#include "base/thread.h"
 #include "pipeline/publish/state.h"
 
 #include <signal.h>
@@ -138,11 +139,9 @@ static void *serve(void *argument)
 /* The thread blocks all signals, which are the program's to handle. */
 static bool start_thread(Server *server, Error *err)
 {
-    sigset_t all, before;
+    sigset_t all;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int result = pthread_create(&server->thread, NULL, serve, server);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const int result = thread_create_blocking(&server->thread, NULL, &all, serve, server);
     server->started = result == 0;
     errno = result;
     return server->started || error_errno(err, "cannot start the thread that serves readers");
