@@ -1,4 +1,5 @@
-cmake_minimum_required(VERSION 3.22)
+# 3.22 is JetPack 6's.
+cmake_minimum_required(VERSION 3.22...4.4)
 project(saccade VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Stereo depth, features and matches for Jetson robots, through shared memory")
 

@@ -1,4 +1,4 @@
-/* For arithmetic that a kernel and its CPU twin share, in headers valid as both C11 and CUDA. */
+/* For arithmetic that a kernel and its CPU twin share, in headers valid as both C and CUDA. */
 #pragma once
 
 #include <stdbool.h>
