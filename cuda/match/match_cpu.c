@@ -43,10 +43,10 @@ ELEMENT_FN uint32_t squared_distance(const uint8_t *a, const uint8_t *b)
 }
 
 /* Offers every candidate to the feature `row`, and that feature to every candidate. */
-ELEMENT_FN BestTwo search_row(const MatchRules *rules, bool windowed, const Features *first,
-                              int row, const Features *second, Neighbour *restrict columns)
+ELEMENT_FN BestTwo search_sized(const MatchRules *rules, bool windowed, size_t bytes,
+                                const Features *first, int row, const Features *second,
+                                Neighbour *restrict columns)
 {
-    const size_t bytes = (size_t)first->descriptor_bytes;
     const uint8_t *own = first->descriptors + (size_t)row * bytes;
     const uint8_t *other = second->descriptors;
     const SaccadeKeypoint *places = second->keypoints;
@@ -58,10 +58,22 @@ ELEMENT_FN BestTwo search_row(const MatchRules *rules, bool windowed, const Feat
         if (windowed && !in_window(window, reach, places[column].x, places[column].y)) continue;
         const uint32_t cost =
             bytes == SACCADE_ORB_BYTES ? differing_bits(own, other) : squared_distance(own, other);
-        if (cost < two.second_cost) best_two_add(&two, neighbour(cost, column));
-        if (cost < neighbour_cost(columns[column])) columns[column] = neighbour(cost, row);
+        const uint32_t nearest = neighbour_cost(columns[column]);
+        /* Most leave here. With a test for each, GCC 16 has all wait on conditional moves. */
+        if (cost >= (nearest > two.second_cost ? nearest : two.second_cost)) continue;
+        best_two_add(&two, neighbour(cost, column));
+        if (cost < nearest) columns[column] = neighbour(cost, row);
     }
     return two;
+}
+
+/* A constant size keeps the choice of distance out of the loop. */
+ELEMENT_FN BestTwo search_row(const MatchRules *rules, bool windowed, const Features *first,
+                              int row, const Features *second, Neighbour *columns)
+{
+    return first->descriptor_bytes == SACCADE_ORB_BYTES
+               ? search_sized(rules, windowed, SACCADE_ORB_BYTES, first, row, second, columns)
+               : search_sized(rules, windowed, SACCADE_SIFT_BYTES, first, row, second, columns);
 }
 
 VECTORISED static BestTwo search_anywhere(const MatchRules *rules, const Features *first, int row,
