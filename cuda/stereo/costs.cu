@@ -85,7 +85,7 @@ static __global__ void describe_pixels(const Workspace work, const Image left, c
     const EyePlanes eye = blockIdx.z ? work.eyes[1] : work.eyes[0];
     const int x = (blockIdx.x * LANES + threadIdx.x) * QUAD;
     const int top = (blockIdx.y * DESCRIBE_WARPS + threadIdx.y) * DESCRIBE_ROWS;
-    if (x >= work.plane_pitch || top >= image.height) return;
+    if (x >= image.width || top >= image.height) return;
     const Tone tone = *work.tone;
 
     int samples[ROWS + 2 * REACH][QUAD_SAMPLES];
@@ -107,8 +107,11 @@ static __global__ void describe_pixels(const Workspace work, const Image left, c
             grey = grey * 256 + grey_of(tone, around[REACH][0]);
         }
         const int y = top + v;
-        if (v < DESCRIBE_ROWS && y < image.height)
-            *reinterpret_cast<uint32_t *>(&eye.grey[y * work.plane_pitch + x]) = grey;
+        if (v < DESCRIBE_ROWS && y < image.height) {
+            uint32_t *quad = reinterpret_cast<uint32_t *>(&eye.grey[y * work.plane_pitch + x]);
+            quad[0] = grey;
+            if (x + QUAD == image.width) quad[1] = grey >> 24; /* a partial quad holds its own */
+        }
         if (v > 0 && (v - 1) % STEP == 0 && y <= image.height)
             *reinterpret_cast<uint4 *>(&eye.halves[(y - 1) / STEP * work.plane_pitch + x]) =
                 make_uint4(halves[0], halves[1], halves[2], halves[3]);

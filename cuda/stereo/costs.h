@@ -80,7 +80,8 @@ ELEMENT_FN Description describe_inner_cell(const Workspace *work, const uint32_t
     return join_halves(halves[0], halves[1]);
 }
 
-ELEMENT_FN int slope_distance(uint32_t a, uint32_t b)
+/* The sum of the differences of four pairs of bytes. */
+ELEMENT_FN int byte_distance(uint32_t a, uint32_t b)
 {
 #ifdef __CUDA_ARCH__
     return __vsadu4(a, b);
@@ -94,7 +95,7 @@ ELEMENT_FN int slope_distance(uint32_t a, uint32_t b)
 /* The cost, before its shift. */
 ELEMENT_FN int cost_between(Description a, Description b)
 {
-    return CENSUS_WEIGHT * count_bits(a.census ^ b.census) + slope_distance(a.slopes, b.slopes);
+    return CENSUS_WEIGHT * count_bits(a.census ^ b.census) + byte_distance(a.slopes, b.slopes);
 }
 
 /* What a cell's chance matches cost, judged by the left image's own cells beside it and above it.
@@ -109,17 +110,16 @@ ELEMENT_FN int distinctness_of(const Workspace *work, Description own, int step,
 
 ELEMENT_FN int cell_grey(const Workspace *work, int eye, int x, int y)
 {
-    int sum = 0;
-    for (int i = 0; i < 4; i++)
-        sum += work->eyes[eye].grey[plane_index(work, x + i % 2, y + i / 2)];
-    return sum / 4;
+    const uint8_t *top = &work->eyes[eye].grey[plane_index(work, x, y)];
+    const uint8_t *bottom = &work->eyes[eye].grey[plane_index(work, x, y + 1)];
+    return (top[0] + top[1] + bottom[0] + bottom[1]) / 4;
 }
 
 /* How the slope changes across a cell: an even ramp is as blank as a flat grey. */
 ELEMENT_FN int cell_texture(const Workspace *work, int x, int row)
 {
-    return slope_distance(describe_cell(work, 0, x - 1, row).slopes,
-                          describe_cell(work, 0, x + 1, row).slopes);
+    return byte_distance(describe_cell(work, 0, x - 1, row).slopes,
+                         describe_cell(work, 0, x + 1, row).slopes);
 }
 
 /* Rounding cuts a smooth shade, such as a vignette, into bands, which both eyes share. Texture must

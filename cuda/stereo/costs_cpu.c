@@ -49,14 +49,15 @@ VECTORISED static void describe_strip(const Workspace *work, const Image *image,
     int ring[WINDOW][STRIP + 2 * REACH];
     uint32_t above[STRIP] = {0};
     uint32_t halves[STRIP];
-    uint8_t grey[STRIP];
+    uint8_t grey[STRIP + 1];
     for (int y = -2 * REACH; y <= image->height; y++) {
         int *rows[WINDOW];
         for (int i = 0; i < WINDOW; i++) rows[i] = ring[(y + 2 * REACH + i) % WINDOW] + REACH;
         load_samples(*image, x, y + REACH, (int)count, rows[WINDOW - 1]);
         if (y < 0) continue;
         describe_row(tone, rows, (int)count, above, halves, grey);
-        if (y < image->height) memcpy(&eye.grey[y * work->plane_pitch + x], grey, count);
+        grey[count] = grey[count - 1]; /* the next strip overwrites it */
+        if (y < image->height) memcpy(&eye.grey[y * work->plane_pitch + x], grey, count + 1);
         if (y > 0 && (y - 1) % step == 0)
             memcpy(&eye.halves[(y - 1) / step * work->plane_pitch + x], halves,
                    count * sizeof *halves);

@@ -50,10 +50,10 @@ struct Place {
     bool inside;
 };
 
-static __device__ Place find_place(const Workspace &work)
+static __device__ Place find_place(const Workspace &work, int row_shift = 0)
 {
     const int column = blockIdx.x * TILE_COLUMNS + threadIdx.x;
-    const int row = blockIdx.y * blockDim.y + threadIdx.y;
+    const int row = (blockIdx.y * blockDim.y + threadIdx.y) << row_shift;
     return {column, row, cell_index(&work, column, row), column < work.columns && row < work.rows};
 }
 
@@ -81,12 +81,12 @@ static __device__ int first_lane_of_run(uint32_t starts)
 
 /* smooth_tiles: the estimates, each tile's tally, and a tree for each run.
  *   barrier  one: the first warp adds up all the warps' tallies */
-static __global__ void smooth_tiles(const Workspace work)
+template <int STEP> static __global__ void smooth_tiles(const Workspace work)
 {
     __shared__ Tally row_tallies[TILE_ROWS];
     const Place at = find_place(work);
     const Estimate estimate =
-        at.inside ? smooth_cell(&work, at.column, at.row) : Estimate{0, 0, NO_DISPARITY};
+        at.inside ? smooth_cell(&work, STEP, at.column, at.row) : Estimate{0, 0, NO_DISPARITY};
     const int on_edge = at.inside && work.looks[at.cell].on_edge;
     const int first_lane = first_lane_of_run(run_starts(estimate.disparity));
     if (at.inside) {
@@ -201,7 +201,7 @@ static __global__ void join_runs(const Workspace work)
 /* weigh_patches: the last lane of each run adds the run's evidence to its root. */
 static __global__ void weigh_patches(const Workspace work)
 {
-    const Place at = find_place(work);
+    const Place at = find_place(work, finer_shift(&work));
     /* With no branch for the cells outside, the loads overlap. */
     const int column = min(at.column, work.columns - 1);
     const int row = min(at.row, work.rows - 1);
@@ -216,20 +216,25 @@ static __global__ void weigh_patches(const Workspace work)
         add_atomically(&work.evidence[find_root(work.parents, at.cell)], so_far - before_run);
 }
 
-/* drop_patches: each cell looks up its patch's evidence. The first also empties the lines' list. */
+/* drop_patches: each cell looks up its patch's evidence. */
 static __global__ void drop_patches(const Workspace work)
 {
     const Place at = find_place(work);
     if (!at.inside) return;
-    if (at.cell == 0) *work.mended_count = 0;
     int root = at.cell;
     while (work.parents[root] != root) root = work.parents[root];
     settle_cell(&work, at.column, at.row, root);
 }
 
-bool stereo_prepare_filters_cuda(Error *err)
+static auto smooth_kernel(const StereoSettings &settings)
 {
-    return load_kernel(verify_rows, 0, err) && load_kernel(smooth_tiles, 0, err) &&
+    return settings.step == 1 ? smooth_tiles<1> : smooth_tiles<2>;
+}
+
+bool stereo_prepare_filters_cuda(const Stereo *stereo, Error *err)
+{
+    return load_kernel(verify_rows, 0, err) &&
+           load_kernel(smooth_kernel(stereo->work.settings), 0, err) &&
            load_kernel(judge_plots, 0, err) && load_kernel(join_runs, 0, err) &&
            load_kernel(weigh_patches, 0, err) && load_kernel(drop_patches, 0, err);
 }
@@ -243,13 +248,14 @@ bool stereo_filters_cuda(const Stereo *stereo, Error *err)
     const size_t row_bytes =
         work.settings.width * sizeof(uint32_t) + work.columns * sizeof(int16_t);
     verify_rows<<<work.rows, ROW_THREADS, row_bytes, stream>>>(work);
-    smooth_tiles<<<tiles, tile, 0, stream>>>(work);
+    smooth_kernel(work.settings)<<<tiles, tile, 0, stream>>>(work);
     if (work.settings.speckle_filter) {
         const dim3 strip(TILE_COLUMNS, 4);
         const dim3 strips(work.tile_columns, divide_up(work.rows, strip.y));
         judge_plots<<<dim3(work.plot_columns, work.plot_rows), JUDGE_THREADS, 0, stream>>>(work);
         join_runs<<<strips, strip, 0, stream>>>(work);
-        weigh_patches<<<strips, strip, 0, stream>>>(work);
+        weigh_patches<<<dim3(strips.x, divide_up(work.settings.height, 2 * strip.y)), strip, 0,
+                        stream>>>(work);
         drop_patches<<<strips, strip, 0, stream>>>(work);
     }
     return launched("stereo's filters", err);

@@ -1,8 +1,8 @@
 /* Step 3: from each cell's match to the estimates that can be trusted.
  *
  *     verify   the match is in range, unique, and the best of those that claim its right pixel
- *     smooth   average with the neighbours that agree; the fewer they are, the less confidence.
- *              Drop a cell that fits its match far worse than those around it fit theirs
+ *     smooth   average with the neighbours that agree. Confidence falls for each that looks alike
+ *              and does not. Drop a cell that fits its match far worse than those around it do
  *     weigh    join agreeing cells into patches, and keep the patches that have enough evidence
  *              (patches.h)
  *
@@ -10,11 +10,11 @@
  * its disparity or becomes unknown. */
 #pragma once
 
+#include "cuda/stereo/ballots.h"
 #include "cuda/stereo/costs.h"
 #include "cuda/stereo/paths.h"
 
 enum {
-    SAME_SURFACE = 3 * SUBPIXELS, /* neighbours that differ by no more are averaged */
     SAME_PATCH = 2 * SUBPIXELS,
     /* See match_confidence. The floor keeps a tiny margin over tiny sums from looking sure. */
     RIVAL_FLOOR = 16,
@@ -25,9 +25,8 @@ enum {
     /* See is_overruled. */
     FIT_REACH = 4,
     NOISE_SIXTEENTHS = 20,
-    MAX_EXCESS = 56,
-    MAX_EXCESS_AT_RIM = 26,
-    LINE_CONFIDENCE = 1, /* of the cells that lines.h adds, and of no others */
+    MAX_EXCESS = 48,
+    MAX_EXCESS_AT_RIM = 22,
 };
 
 /* A winner at an end of the search may only be the slope towards a minimum beyond it. It stands if
@@ -85,26 +84,6 @@ ELEMENT_FN int merit_of(Match match, Look look, int cost)
     return match.margin - max_int(cost + CLEAR_LEAD - look.distinctness, 0);
 }
 
-/* A verified match is a ballot: one word whose fields are far enough apart that nine of them can be
- * added up in one. Its disparity counts from NO_DISPARITY, so 0 stands for no ballot. */
-enum { BALLOT_COUNT_SHIFT = 12, BALLOT_DISPARITY_SHIFT = 16 };
-
-ELEMENT_FN uint32_t ballot_of(int disparity, int confidence)
-{
-    return (uint32_t)(disparity - NO_DISPARITY) << BALLOT_DISPARITY_SHIFT |
-           1U << BALLOT_COUNT_SHIFT | (uint32_t)confidence;
-}
-
-ELEMENT_FN int ballot_disparity(uint32_t ballot)
-{
-    return (int)(ballot >> BALLOT_DISPARITY_SHIFT) + NO_DISPARITY;
-}
-ELEMENT_FN int ballot_count(uint32_t ballot) { return (uint16_t)ballot >> BALLOT_COUNT_SHIFT; }
-ELEMENT_FN int ballot_confidence(uint32_t ballot)
-{
-    return (int)(ballot % (1U << BALLOT_COUNT_SHIFT));
-}
-
 /* Costs ignore brightness, which may be all that tells a tiny object from what it hides. */
 ELEMENT_FN uint8_t mismatch_of(const Workspace *work, int cost, Look look, int x, int row)
 {
@@ -123,7 +102,7 @@ ELEMENT_FN void verify_cell(const Workspace *work, const uint32_t *claims, int c
     const Description left = describe_cell(work, 0, column * settings->step, row);
     int merit = NO_MERIT;
     uint8_t mismatch = OUTSIDE_COST;
-    uint32_t ballot = 0;
+    Ballot ballot = ballot_of(NO_DISPARITY, look.grey, DROPPED);
     if (x >= 0) {
         const Description right = describe_inner_cell(work, work->eyes[1].halves, x, row);
         const int cost = cost_between(left, right);
@@ -131,30 +110,16 @@ ELEMENT_FN void verify_cell(const Workspace *work, const uint32_t *claims, int c
         mismatch = mismatch_of(work, cost, look, x, row);
         if (is_in_range(work, cell, match.level) && is_unique(settings, match, look, right) &&
             wins_its_claim(settings, claims, x, match.level))
-            ballot = ballot_of(match.disparity, match_confidence(match));
+            ballot = ballot_of(match.disparity, look.grey,
+                               max_int(match_confidence(match), LEAST_CONFIDENCE));
     }
     work->merits[cell] = (int16_t)merit;
     work->mismatches[framed_index(work, column, row)] = mismatch;
     work->ballots[framed_index(work, column, row)] = ballot;
 }
 
-/* Adds up the ballots of 3x3 cells that agree with the middle one. Their disparities are counted
- * from the least that would agree. */
-ELEMENT_FN uint32_t poll_neighbours(const uint32_t *middle, ptrdiff_t pitch)
-{
-    const uint32_t least = ((*middle >> BALLOT_DISPARITY_SHIFT) - SAME_SURFACE)
-                           << BALLOT_DISPARITY_SHIFT;
-    uint32_t total = 0;
-    for (int v = -1; v <= 1; v++)
-        for (int u = -1; u <= 1; u++) {
-            const uint32_t ballot = middle[v * pitch + u] - least;
-            total += ballot < (2U * SAME_SURFACE + 1) << BALLOT_DISPARITY_SHIFT ? ballot : 0;
-        }
-    return total;
-}
-
 /* Whether a cell is nearer than what is known on either side of it. */
-ELEMENT_FN bool stands_out(const uint32_t *ballot, int across)
+ELEMENT_FN bool stands_out(const Ballot *ballot, int across)
 {
     const int beside = max_int(ballot_disparity(ballot[-across]), ballot_disparity(ballot[across]));
     return beside != NO_DISPARITY && ballot_disparity(*ballot) > beside + SAME_SURFACE;
@@ -164,34 +129,32 @@ ELEMENT_FN bool stands_out(const uint32_t *ballot, int across)
  * disparity. It does not look like that background, so its cells fit far worse than noise explains,
  * as judged by four cells around it. It mostly costs some neighbour its ballot too, so less is
  * allowed at a surface's rim, unless that is the rim of an object that was found. */
-ELEMENT_FN bool is_overruled(const Workspace *work, int at, uint32_t poll)
+ELEMENT_FN bool is_overruled(const Workspace *work, int at, int across, bool at_rim)
 {
-    const int across = FIT_REACH << finer_shift(work);
     const int down = across * framed_pitch(work);
     const uint8_t *mismatch = &work->mismatches[at];
     const int around = mismatch[-down - across] + mismatch[across - down] +
                        mismatch[down - across] + mismatch[down + across];
     const int excess = *mismatch - around * NOISE_SIXTEENTHS / (4 * 16);
-    if (excess >= MAX_EXCESS) return true;
-    return excess >= MAX_EXCESS_AT_RIM && ballot_count(poll) < 9 &&
-           !stands_out(&work->ballots[at], across);
+    return excess >= (at_rim ? MAX_EXCESS_AT_RIM : MAX_EXCESS);
 }
 
-ELEMENT_FN Estimate smooth_cell(const Workspace *work, int column, int row)
+ELEMENT_FN Estimate smooth_cell(const Workspace *work, int step, int column, int row)
 {
     const StereoSettings *settings = &work->settings;
     const int at = framed_index(work, column, row);
-    Estimate estimate = {work->looks[cell_index(work, column, row)].grey, 0, NO_DISPARITY};
-    const int own = ballot_disparity(work->ballots[at]);
-    const uint32_t poll = poll_neighbours(&work->ballots[at], framed_pitch(work));
-    const bool overruled = is_overruled(work, at, poll) && settings->speckle_filter;
-    const int confidence = ballot_confidence(poll) / 9;
-    if (own == NO_DISPARITY || overruled || confidence < settings->min_confidence) return estimate;
-    const int count = ballot_count(poll);
-    const int total = (int)(poll >> BALLOT_DISPARITY_SHIFT);
-    const int mean = own - SAME_SURFACE + quotient(total + count / 2, count);
-    estimate.confidence = (uint8_t)max_int(confidence, LINE_CONFIDENCE + 1);
-    estimate.disparity = (int16_t)(settings->subpixel ? mean : own);
+    const Ballot *ballot = &work->ballots[at];
+    const int own = ballot_disparity(*ballot);
+    const Poll poll = poll_neighbours(ballot, framed_pitch(work), step);
+    const int across = 2 * FIT_REACH / step;
+    const bool thin = stands_out(ballot, across) | stands_out(ballot, across * framed_pitch(work));
+    const bool overruled =
+        is_overruled(work, at, across, !poll.unanimous && !thin) && settings->speckle_filter;
+    Estimate estimate = {ballot_grey(*ballot), 0, NO_DISPARITY};
+    if (own == NO_DISPARITY || overruled || poll.confidence < settings->min_confidence)
+        return estimate;
+    estimate.confidence = (uint8_t)((max_int(poll.confidence, LEAST_CONFIDENCE) & ~THIN) | thin);
+    estimate.disparity = (int16_t)(settings->subpixel ? poll.disparity : own);
     return estimate;
 }
 

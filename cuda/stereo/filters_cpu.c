@@ -20,7 +20,7 @@ VECTORISED static void verify_row(const Workspace work, int row)
         verify_cell(&work, claims, column, row, claimed[column]);
 }
 
-static void smooth_and_tally(const Workspace work)
+VECTORISED static void smooth_and_tally(const Workspace work)
 {
     const int tiles = work.tile_columns * work.tile_rows;
     memset(work.tile_tallies, 0, sizeof(Tally) * (size_t)tiles);
@@ -28,7 +28,8 @@ static void smooth_and_tally(const Workspace work)
         Tally *tallies = work.tile_tallies + (ptrdiff_t)(row / TILE_ROWS) * work.tile_columns;
         for (int column = 0; column < work.columns; column++) {
             const int cell = cell_index(&work, column, row);
-            work.estimates[cell] = smooth_cell(&work, column, row);
+            work.estimates[cell] = work.settings.step == 1 ? smooth_cell(&work, 1, column, row)
+                                                           : smooth_cell(&work, 2, column, row);
             const int on_edge = work.looks[cell].on_edge;
             add_tally(&tallies[column / TILE_COLUMNS],
                       (Tally){on_edge, on_edge * work.estimates[cell].confidence});
@@ -76,22 +77,21 @@ VECTORISED static int find_repeat(const Workspace work, int plot_column, int plo
     return repeat_of(best_key);
 }
 
-static void weigh_plot(const Workspace *work, int plot_column, int plot_row)
+static Standard judge_plot(const Workspace *work, int plot_column, int plot_row)
 {
     Tally region = {0, 0};
     for (int i = 0; i < REGION_PLOTS; i++) add_region_plot(work, plot_column, plot_row, i, &region);
     const int doubt = doubt_of(region);
-    const Standard standard = standard_of(doubt, find_repeat(*work, plot_column, plot_row, doubt));
-    work->standards[plot_row * work->plot_columns + plot_column] = standard;
-    const int rows = TILE_ROWS << finer_shift(work);
-    const int columns = TILE_COLUMNS << finer_shift(work);
-    const int end_row = min_int((plot_row + 1) * rows, work->rows);
-    const int end_column = min_int((plot_column + 1) * columns, work->columns);
-    for (int row = plot_row * rows; row < end_row; row++)
-        for (int column = plot_column * columns; column < end_column; column++) {
-            if (kept_disparity(work, column, row) == NO_DISPARITY) continue;
-            work->evidence[find_root(work->parents, cell_index(work, column, row))] +=
-                cell_evidence(work, column, row, standard);
+    return standard_of(doubt, find_repeat(*work, plot_column, plot_row, doubt));
+}
+
+static void weigh_patches(const Workspace work)
+{
+    for (int row = 0; row < work.rows; row += 1 << finer_shift(&work))
+        for (int column = 0; column < work.columns; column++) {
+            if (kept_disparity(&work, column, row) == NO_DISPARITY) continue;
+            work.evidence[find_root(work.parents, cell_index(&work, column, row))] +=
+                cell_evidence(&work, column, row, standard_at(&work, column, row));
         }
 }
 
@@ -103,7 +103,9 @@ void stereo_filters_cpu(const Workspace *work)
     join_patches(work);
     for (int plot_row = 0; plot_row < work->plot_rows; plot_row++)
         for (int plot_column = 0; plot_column < work->plot_columns; plot_column++)
-            weigh_plot(work, plot_column, plot_row);
+            work->standards[plot_row * work->plot_columns + plot_column] =
+                judge_plot(work, plot_column, plot_row);
+    weigh_patches(*work);
     for (int row = 0; row < work->rows; row++)
         for (int column = 0; column < work->columns; column++)
             settle_cell(work, column, row, find_root(work->parents, cell_index(work, column, row)));

@@ -7,14 +7,14 @@ static_assert(static_cast<int>(LINE_CELLS) == LANES, "a warp follows a line");
 static_assert(2 * SIDE_REACH <= FRAME && 2 * DROPPED_RUN <= FRAME, "lines stay in the frame");
 
 /* follow_lines:
- *   grid     one block per 64x16 pixels
+ *   grid     one block per 64x8 pixels
  *   thread   first the cell at 2x2 of those, which goes on the block's list for each line that it
  *            seeds. Seeds are few and come in clusters, so the list spreads them over the warps.
  *            Then a seed of that list, which it strikes out unless it is promising
  *   warp     then one line at a time, with a lane for each of its cells
  *   bytes    per cell 4 in; per cell of a line a ballot, a look, a cost and its greys
  *   barrier  three: the list is emptied, then filled, then thinned, then read */
-enum { WARPS = 8, THREADS = WARPS * LANES, STRUCK_OUT = DIRECTIONS };
+enum { WARPS = 4, THREADS = WARPS * LANES, STRUCK_OUT = DIRECTIONS };
 
 struct Seed {
     uint8_t x, y, direction; /* within the block */
@@ -62,25 +62,33 @@ static __global__ void follow_lines(const Workspace work)
         if (seeds[i].direction != STRUCK_OUT) follow_line(work, line_of(work, seeds[i]));
 }
 
-/* forget_hidden:
+/* find_hidden:
  *   grid     a few blocks for each SM, since only the device knows how many cells were mended
- *   warp     one of those cells at a time, with a lane for every 32nd nearer level
- *   bytes    per mended cell, the costs of three cells */
-enum { HIDING_BLOCKS = 4 };
+ *   warp     one of those cells at a time, with a lane for every 32nd nearer disparity
+ *   bytes    per mended cell, four rows of greys over the range */
+enum { HIDING_BLOCKS = 8 };
 
-static __global__ void forget_hidden(const Workspace work)
+static __global__ void find_hidden(const Workspace work)
 {
     for (int i = threadIdx.y * gridDim.x + blockIdx.x; i < *work.mended_count;
          i += WARPS * gridDim.x) {
-        const int cell = work.mended[i];
-        const bool hidden = __any_sync(ALL_LANES, may_be_hidden(&work, cell, threadIdx.x, LANES));
-        if (hidden && threadIdx.x == 0) forget_cell(&work, cell);
+        const int reach = warp_max(hidden_reach(&work, work.mended[i].cell, threadIdx.x, LANES));
+        if (threadIdx.x == 0) work.mended[i].hidden_reach = reach;
     }
+}
+
+/* forget_hidden: one block for each SM, whose threads stride over the mended cells. */
+static __global__ void forget_hidden(const Workspace work)
+{
+    for (int i = blockIdx.x * THREADS + threadIdx.x; i < *work.mended_count;
+         i += THREADS * gridDim.x)
+        undo_mending(&work, work.mended[i]);
 }
 
 bool stereo_prepare_lines_cuda(Error *err)
 {
-    return load_kernel(follow_lines, 0, err) && load_kernel(forget_hidden, 0, err);
+    return load_kernel(follow_lines, 0, err) && load_kernel(find_hidden, 0, err) &&
+           load_kernel(forget_hidden, 0, err);
 }
 
 bool stereo_lines_cuda(const Stereo *stereo, Error *err)
@@ -91,6 +99,8 @@ bool stereo_lines_cuda(const Stereo *stereo, Error *err)
     const dim3 blocks(divide_up(work.settings.width, 2 * LANES),
                       divide_up(work.settings.height, 2 * WARPS));
     follow_lines<<<blocks, block, 0, stream>>>(work);
-    forget_hidden<<<HIDING_BLOCKS * stereo->stream->device->sms, block, 0, stream>>>(work);
+    const int sms = stereo->stream->device->sms;
+    find_hidden<<<HIDING_BLOCKS * sms, block, 0, stream>>>(work);
+    forget_hidden<<<sms, THREADS, 0, stream>>>(work);
     return launched("stereo's lines", err);
 }

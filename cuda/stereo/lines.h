@@ -30,12 +30,11 @@ enum {
     SAME_GREY = 20,
     SIDE_WEIGHT = 4,
     WIDE = -60,
+    LINE_LEAD = 8,            /* over a repeat */
     OFF_THE_PICTURE = -10000, /* more than all the others can make up for */
-    /* What a line needs. A piece that the filters dropped must earn its place, and more so with
-     * nothing known on either side, where chance has far more tries. */
+    /* What a line needs: see is_doubted. */
     KEPT_SCORE = 20,
-    DROPPED_SCORE = 1100,
-    LONE_SCORE = 1200,
+    DOUBTED_SCORE = 1000,
     DROPPED_RUN = 4, /* see is_seed */
 };
 
@@ -51,24 +50,29 @@ ELEMENT_FN bool is_on_grid(const Workspace *work, int column, int row)
 }
 
 /* The ballot so many cells along a line and to its side, on the grid or in its frame. */
-ELEMENT_FN uint32_t ballot_near(const Workspace *work, const Line *line, int along, int aside)
+ELEMENT_FN Ballot ballot_near(const Workspace *work, const Line *line, int along, int aside)
 {
     const int pitch = framed_pitch(work);
     return work->ballots[framed_index(work, line->column, line->row) +
                          along * (line->u + line->v * pitch) + aside * (line->v + line->u * pitch)];
 }
 
-ELEMENT_FN uint32_t ballot_beside(const Workspace *work, const Line *line, int along, int side)
+ELEMENT_FN Ballot ballot_beside(const Workspace *work, const Line *line, int along, int side)
 {
     return ballot_near(work, line, along, side * SIDE_REACH);
 }
 
-ELEMENT_FN bool was_kept(uint32_t ballot) { return ballot_confidence(ballot) > 0; }
-
 /* Whether a cell is unknown, or well behind a line. */
-ELEMENT_FN bool gives_way(uint32_t ballot, const Line *line)
+ELEMENT_FN bool gives_way(Ballot ballot, const Line *line)
 {
     return !was_kept(ballot) || ballot_disparity(ballot) < line->disparity - THIN_LEAD;
+}
+
+/* Whether a cell was a sound part of a weak patch at about this disparity. */
+ELEMENT_FN bool was_dropped_with(Ballot ballot, int disparity)
+{
+    return ballot_confidence(ballot) == DROPPED_WITH_PATCH &&
+           agree(ballot_disparity(ballot), disparity, SAME_SURFACE);
 }
 
 /* Whether both sides of a line give way, and neither is a dropped part of the same surface. */
@@ -76,9 +80,8 @@ ELEMENT_FN bool is_thin(const Workspace *work, const Line *line, int along)
 {
     bool thin = true;
     for (int side = -1; side <= 1; side += 2) {
-        const uint32_t ballot = ballot_beside(work, line, along, side);
-        thin &= gives_way(ballot, line) &&
-                !agree(ballot_disparity(ballot), line->disparity, SAME_SURFACE);
+        const Ballot ballot = ballot_beside(work, line, along, side);
+        thin &= gives_way(ballot, line) && !was_dropped_with(ballot, line->disparity);
     }
     return thin;
 }
@@ -94,7 +97,7 @@ ELEMENT_FN Line line_from(const Workspace *work, int column, int row, int direct
     return line;
 }
 
-ELEMENT_FN bool agrees_with(const Line *line, uint32_t ballot)
+ELEMENT_FN bool agrees_with(const Line *line, Ballot ballot)
 {
     return agree(ballot_disparity(ballot), line->disparity, SAME_LINE);
 }
@@ -119,15 +122,16 @@ ELEMENT_FN bool is_seed(const Workspace *work, const Line *line)
     return seed;
 }
 
-ELEMENT_FN int score_needed(const Workspace *work, const Line *line)
+/* A line must earn its place if the filters dropped its seed, or if nothing is known on either
+ * side, where chance has far more tries. */
+ELEMENT_FN bool is_doubted(const Workspace *work, const Line *line)
 {
-    if (is_lone(work, line)) return LONE_SCORE;
-    return was_kept(ballot_near(work, line, 0, 0)) ? KEPT_SCORE : DROPPED_SCORE;
+    return !was_kept(ballot_near(work, line, 0, 0)) || is_lone(work, line);
 }
 
-ELEMENT_FN int level_of(const Workspace *work, const Line *line)
+ELEMENT_FN int level_of(const Workspace *work, int disparity)
 {
-    const int offset = line->disparity - work->settings.min_disparity * SUBPIXELS;
+    const int offset = disparity - work->settings.min_disparity * SUBPIXELS;
     return (offset + SUBPIXELS / 2) >> SUBPIXEL_BITS;
 }
 
@@ -148,22 +152,23 @@ ELEMENT_FN int score_along(const Workspace *work, const Line *line, int along)
 {
     const int column = line->column + along * line->u;
     const int row = line->row + along * line->v;
-    const int level = level_of(work, line);
+    const int level = level_of(work, line->disparity);
     const int x = is_on_grid(work, column, row) ? claimed_x(work, column, row, level) : -1;
     if (x < 0) return OFF_THE_PICTURE;
     if (!is_thin(work, line, along)) return WIDE;
-    const uint32_t ballot = ballot_near(work, line, along, 0);
+    const Ballot ballot = ballot_near(work, line, along, 0);
     if (was_kept(ballot)) return agrees_with(line, ballot) ? AGREEMENT : CONTRADICTION;
     /* Blank cells agree with whatever the paths bring them. */
     const Look look = work->looks[cell_index(work, column, row)];
     const bool agrees = agrees_with(line, ballot) && look.texture == TEXTURED;
-    const int score = lead_at(work, column, row, level) - TOLL + (agrees ? AGREEMENT : 0);
-    if (!is_lone(work, line))
-        return score + max_int(SAME_GREY - mismatch_of(work, 0, look, x, row), 0);
+    int score = lead_at(work, column, row, level) - TOLL + (agrees ? AGREEMENT : 0);
+    if (!is_lone(work, line)) score += max_int(SAME_GREY - mismatch_of(work, 0, look, x, row), 0);
+    if (!is_doubted(work, line)) return score;
     /* Each stripe of a pattern that is too near would pass for an obstacle. */
     const int repeat = repeat_near(work, line->column, line->row);
-    return repeat != NO_REPEAT && lead_over_repeat(work, column, row, repeat) < 0 ? CONTRADICTION
-                                                                                  : score;
+    if (repeat == NO_REPEAT) return score;
+    const int lead = lead_over_repeat(work, column, row, repeat);
+    return min_int(score, REPEAT_WEIGHT * (lead - LINE_LEAD));
 }
 
 /* On a repeating pattern the ballots flip between periods, but a lone line's sides fit it too. */
@@ -172,7 +177,7 @@ ELEMENT_FN int sides_along(const Workspace *work, const Line *line, int along)
     if (!is_lone(work, line)) return 0;
     const int column = line->column + along * line->u;
     const int row = line->row + along * line->v;
-    const int level = level_of(work, line);
+    const int level = level_of(work, line->disparity);
     const int u = SIDE_REACH * line->v;
     const int v = SIDE_REACH * line->u;
     return lead_at(work, column + u, row + v, level) + lead_at(work, column - u, row - v, level);
@@ -182,7 +187,7 @@ ELEMENT_FN int sides_along(const Workspace *work, const Line *line, int along)
 ELEMENT_FN bool is_promising(const Workspace *work, const Line *line)
 {
     return was_kept(ballot_near(work, line, 0, 0)) ||
-           score_along(work, line, 0) * LINE_CELLS >= score_needed(work, line);
+           score_along(work, line, 0) * (LINE_CELLS / 2) >= DOUBTED_SCORE;
 }
 
 /* Orders a line's possible ends by their score; of equals, the shorter wins. It takes the sums so
@@ -194,9 +199,8 @@ ELEMENT_FN int end_key(int score, int sides, int length)
 
 ELEMENT_FN int length_earned(const Workspace *work, const Line *line, int best_key)
 {
-    return best_key >= end_key(score_needed(work, line), 0, LINE_CELLS)
-               ? LINE_CELLS - best_key % LINE_CELLS
-               : 0;
+    const int needed = is_doubted(work, line) ? DOUBTED_SCORE : KEPT_SCORE;
+    return best_key >= end_key(needed, 0, LINE_CELLS) ? LINE_CELLS - best_key % LINE_CELLS : 0;
 }
 
 /* A cell whose own ballot agrees keeps that, which follows a slope. The first line to take a cell
@@ -204,7 +208,7 @@ ELEMENT_FN int length_earned(const Workspace *work, const Line *line, int best_k
 ELEMENT_FN void take_cell(const Workspace *work, const Line *line, int along)
 {
     const int cell = cell_index(work, line->column + along * line->u, line->row + along * line->v);
-    const uint32_t ballot = ballot_near(work, line, along, 0);
+    const Ballot ballot = ballot_near(work, line, along, 0);
     if (!gives_way(ballot, line)) return;
     const int disparity = agrees_with(line, ballot) ? ballot_disparity(ballot) : line->disparity;
     const Estimate estimate = {work->looks[cell].grey, LINE_CONFIDENCE, (int16_t)disparity};
@@ -212,10 +216,10 @@ ELEMENT_FN void take_cell(const Workspace *work, const Line *line, int along)
     const int word = atomicMax(reinterpret_cast<int *>(&work->estimates[cell]),
                                reinterpret_cast<const int &>(estimate));
     if (reinterpret_cast<const Estimate &>(word).confidence != LINE_CONFIDENCE)
-        work->mended[atomicAdd(work->mended_count, 1)] = cell;
+        work->mended[atomicAdd(work->mended_count, 1)].cell = cell;
 #else
     const Estimate before = work->estimates[cell];
     if (estimate.disparity > before.disparity) work->estimates[cell] = estimate;
-    if (before.confidence != LINE_CONFIDENCE) work->mended[(*work->mended_count)++] = cell;
+    if (before.confidence != LINE_CONFIDENCE) work->mended[(*work->mended_count)++].cell = cell;
 #endif
 }

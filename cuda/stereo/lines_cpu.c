@@ -16,7 +16,6 @@ static void follow_line(const Workspace *work, const Line *line)
 
 void stereo_lines_cpu(const Workspace *work)
 {
-    *work->mended_count = 0;
     for (int row = 0; row < work->rows; row += line_stride(work))
         for (int column = 0; column < work->columns; column += line_stride(work))
             for (int direction = 0; direction < DIRECTIONS; direction++) {
@@ -24,5 +23,6 @@ void stereo_lines_cpu(const Workspace *work)
                 if (is_seed(work, &line) && is_promising(work, &line)) follow_line(work, &line);
             }
     for (int i = 0; i < *work->mended_count; i++)
-        if (may_be_hidden(work, work->mended[i], 0, 1)) forget_cell(work, work->mended[i]);
+        work->mended[i].hidden_reach = hidden_reach(work, work->mended[i].cell, 0, 1);
+    for (int i = 0; i < *work->mended_count; i++) undo_mending(work, work->mended[i]);
 }

@@ -2,6 +2,7 @@
  *
  *     evidence = sum over the patch's textured cells of weight * (merit - chance)
  *
+ * At a step of 1, where rows overlap, only every other one counts.
  * A patch stays if that reaches MIN_EVIDENCE. Chance and weight are set for each "plot" of 64x32
  * pixels. Where the edges around a plot find no match, as on a surface nearer than the range, a
  * patch must be both sharper and larger, and repeats.h may ask for more still. */
@@ -15,7 +16,7 @@ enum {
     REGION_ROWS = 3,
     REGION_PLOTS = (2 * REGION_COLUMNS + 1) * (2 * REGION_ROWS + 1),
     /* Doubt begins where the mean confidence on a region's edges falls below this. */
-    ENOUGH_CONFIDENCE = 120,
+    ENOUGH_CONFIDENCE = 110,
     FULL_DOUBT = 80,
     /* The margin that chance gives a cell: with no doubt, and with the most. */
     USUAL_MARGIN = 30,
@@ -80,20 +81,25 @@ ELEMENT_FN int cell_evidence(const Workspace *work, int column, int row, Standar
     const int chance =
         standard.chance + (at_zero ? ZERO_DOUBT * (standard.chance - USUAL_MARGIN) : 0);
     int evidence = merit - chance;
-    if (standard.repeat != NO_REPEAT)
-        evidence = min_int(evidence, evidence_against_repeat(work, column, row, standard.repeat));
+    const bool in_left_band = is_in_left_band(&work->settings, column * work->settings.step);
+    const int repeat = in_left_band ? repeat_near(work, column, row) : standard.repeat;
+    if (repeat != NO_REPEAT)
+        evidence = min_int(evidence, evidence_against_repeat(work, column, row, repeat));
     return standard.weight * (merit == NO_MERIT ? -BLANK_DEBT : evidence);
 }
 
-/* Drops a cell whose patch is weak. The ballot of a cell that any filter dropped loses its
- * confidence, which is how the lines will tell, while they change the estimates. */
+/* Drops a cell whose patch is weak. The ballot of a cell that any filter dropped says so, for the
+ * lines, which change the estimates as they go. The first cell also empties their list. */
 ELEMENT_FN void settle_cell(const Workspace *work, int column, int row, int root)
 {
-    const int needed = MIN_EVIDENCE * USUAL_WEIGHT << 2 * finer_shift(work);
-    if (kept_disparity(work, column, row) != NO_DISPARITY) {
+    if (column == 0 && row == 0) *work->mended_count = 0;
+    const int needed = MIN_EVIDENCE * USUAL_WEIGHT << finer_shift(work);
+    const bool in_patch = kept_disparity(work, column, row) != NO_DISPARITY;
+    if (in_patch) {
         if (work->evidence[root] >= needed) return;
         forget_cell(work, cell_index(work, column, row));
     }
-    uint32_t *ballot = &work->ballots[framed_index(work, column, row)];
-    if (*ballot) *ballot -= (uint32_t)ballot_confidence(*ballot);
+    Ballot *ballot = &work->ballots[framed_index(work, column, row)];
+    if (was_kept(*ballot))
+        *ballot = ballot_of(ballot_disparity(*ballot), 0, in_patch ? DROPPED_WITH_PATCH : DROPPED);
 }

@@ -8,20 +8,12 @@
 
 #include "cuda/stereo/filters.h"
 
-#ifdef __CUDA_ARCH__
-#define UNROLLED _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 4")
-#endif
-
 enum {
     FULL_WEIGHT = 16, /* of a gap's four cells */
     /* The weights of the terms of misfit(). */
     MATCH_MISFIT = 4,
     DISTANCE_MISFIT = 4,
-    UNKNOWN_MISFIT = 20,
+    UNKNOWN_MISFIT = 26,
     MAX_MILLIMETRES = UINT16_MAX,
 };
 
@@ -81,7 +73,8 @@ ELEMENT_FN int misfit(const Workspace *work, const Gap *gap, int cell, int x, in
                                     : MATCH_MISFIT * abs_int(contrast - right_contrast));
 }
 
-/* The disparity of the cell that a pixel joins. `own` is the cell nearest to it. */
+/* The disparity of the cell that a pixel joins. `own` is the cell nearest to it. A thin obstacle is
+ * nearly all edge, so it gives up no pixel to an unknown cell. */
 ELEMENT_FN int choose_disparity(const Workspace *work, const Gap *gap, int step, int own, int x,
                                 int y)
 {
@@ -90,6 +83,8 @@ ELEMENT_FN int choose_disparity(const Workspace *work, const Gap *gap, int step,
     for (int away = 0; away < 4; away++) {
         const int distance = (away % 2 + away / 2) * (step - 1);
         const int score = misfit(work, gap, own ^ away, x, y) + distance * DISTANCE_MISFIT;
+        if ((gap->cells[own].confidence & THIN) && gap->cells[own ^ away].disparity == NO_DISPARITY)
+            continue;
         chosen = score < least ? gap->cells[own ^ away].disparity : chosen;
         least = min_int(score, least);
     }

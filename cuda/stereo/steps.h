@@ -16,7 +16,7 @@ bool stereo_prepare_costs_cuda(const Stereo *stereo, Error *err);
 bool stereo_costs_cuda(const Stereo *stereo, const Image *left, const Image *right, Error *err);
 bool stereo_prepare_paths_cuda(Stereo *stereo, Error *err);
 bool stereo_paths_cuda(const Stereo *stereo, Error *err);
-bool stereo_prepare_filters_cuda(Error *err);
+bool stereo_prepare_filters_cuda(const Stereo *stereo, Error *err);
 bool stereo_filters_cuda(const Stereo *stereo, Error *err);
 bool stereo_prepare_lines_cuda(Error *err);
 bool stereo_lines_cuda(const Stereo *stereo, Error *err);

@@ -4,8 +4,9 @@ static Stereo *create(Stream *stream, const StereoSettings *settings, Error *err
 {
     Stereo *stereo = stereo_allocate(stream, settings, err);
     const bool ready = stereo && stereo_prepare_costs_cuda(stereo, err) &&
-                       stereo_prepare_paths_cuda(stereo, err) && stereo_prepare_filters_cuda(err) &&
-                       stereo_prepare_lines_cuda(err) && stereo_prepare_pixels_cuda(stereo, err);
+                       stereo_prepare_paths_cuda(stereo, err) &&
+                       stereo_prepare_filters_cuda(stereo, err) && stereo_prepare_lines_cuda(err) &&
+                       stereo_prepare_pixels_cuda(stereo, err);
     return ready ? stereo : nullptr;
 }
 

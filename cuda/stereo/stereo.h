@@ -53,8 +53,8 @@ typedef struct StereoKernels {
 #define STEREO_DEFAULT_P1 28
 #define STEREO_DEFAULT_P2 120
 #define STEREO_DEFAULT_UNIQUENESS 1
-#define STEREO_DEFAULT_LR_TOLERANCE 1
-#define STEREO_DEFAULT_MIN_CONFIDENCE 85
+#define STEREO_DEFAULT_LR_TOLERANCE 2
+#define STEREO_DEFAULT_MIN_CONFIDENCE 80
 
 StereoSettings stereo_defaults(int width, int height, SaccadeFormat format);
 

@@ -136,8 +136,8 @@ static bool allocate_buffers(Stream *stream, Workspace *work, Error *err)
            ALLOCATE(ballots, framed) && ALLOCATE(estimates, cells) &&
            ALLOCATE(exposures, (size_t)divide_up(work->settings.height, TONE_ROW_STEP)) &&
            ALLOCATE(tile_tallies, tiles) && ALLOCATE(standards, plots) &&
-           (work->mended = ALLOCATE(parents, cells)) && ALLOCATE(mended_count, 1) &&
-           ALLOCATE(evidence, cells) &&
+           ALLOCATE(parents, cells) && (work->mended = (Mended *)ALLOCATE(evidence, cells)) &&
+           ALLOCATE(mended_count, 1) &&
            stream_fill(stream, work->mismatches, OUTSIDE_COST, framed, err) &&
            stream_fill(stream, work->ballots, 0, framed * sizeof *work->ballots, err);
 #undef ALLOCATE
@@ -160,7 +160,7 @@ Stereo *stereo_allocate(Stream *stream, const StereoSettings *settings, Error *e
     work->plot_columns = divide_up(settings->width, 2 * TILE_COLUMNS);
     work->plot_rows = divide_up(settings->height, 2 * TILE_ROWS);
     work->levels = round_up(settings->disparities, LEVEL_BLOCK);
-    work->plane_pitch = round_up(settings->width, IMAGE_ALIGN);
+    work->plane_pitch = round_up(settings->width + 1, PLANE_ALIGN);
     return allocate_buffers(stream, work, err) && upload_tables(stream, work, err) ? stereo : NULL;
 }
 

@@ -13,6 +13,14 @@
 #include "cuda/element.h"
 #include "cuda/stereo/stereo.h"
 
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 EXTERN_C_BEGIN
 
 enum {
@@ -20,6 +28,7 @@ enum {
     LEVEL_BITS = 9,
     COLUMN_ALIGN = 16,
     ROW_ALIGN = 8,
+    PLANE_ALIGN = 32,
     TILE_COLUMNS = 32,
     TILE_ROWS = 16,
     SUBPIXEL_BITS = 4,
@@ -31,7 +40,7 @@ enum {
 /* What the costs are made of, in planes of `plane_pitch`. */
 typedef struct EyePlanes {
     uint32_t *halves; /* for each row of cells and column of pixels: see half_cell() */
-    uint8_t *grey;    /* for each pixel */
+    uint8_t *grey;    /* for each pixel; a row's last is stored twice */
 } EyePlanes;
 
 /* Some cells of the left image, in 16-bit samples. */
@@ -69,6 +78,13 @@ typedef struct __attribute__((aligned(8))) Match {
     uint16_t margin; /* up to the least sum that is two levels or more away */
 } Match;
 
+typedef uint32_t Ballot; /* see ballots.h */
+
+enum {
+    THIN = 1, /* the lowest bit of an estimate's confidence: it is on a thin obstacle */
+    LINE_CONFIDENCE = THIN, /* of the cells that lines.h adds, and of no others */
+};
+
 /* Read as one signed word, the nearer of two is the greater. */
 typedef struct __attribute__((aligned(4))) Estimate {
     uint8_t grey; /* as in Look: the last step wants all three together */
@@ -87,6 +103,11 @@ typedef struct __attribute__((aligned(4))) Standard {
     uint8_t chance, weight;
     int16_t repeat; /* the probe of repeats.h that fits the plot better, or NO_REPEAT */
 } Standard;
+
+/* A cell that a line took: see hiding.h. */
+typedef struct __attribute__((aligned(8))) Mended {
+    int cell, hidden_reach;
+} Mended;
 
 /* A surface that has just left the right picture tends to match at its edge, so costs are measured
  * a little further out than matches are believed. */
@@ -119,14 +140,15 @@ typedef struct Workspace {
     Match *matches;
     /* These two are at framed_index(). */
     uint8_t *mismatches; /* see mismatch_of */
-    uint32_t *ballots;   /* the matches that pass on their own: see filters.h */
+    Ballot *ballots;
     Estimate *estimates;
     int16_t *merits; /* see merit_of */
     Tally *tile_tallies;
-    Standard *standards;        /* of each plot */
-    int *parents;               /* a forest whose trees are the patches */
-    int64_t *evidence;          /* of each patch, at its root */
-    int *mended, *mended_count; /* the cells that lines took, in the memory of `parents` */
+    Standard *standards; /* of each plot */
+    int *parents;        /* a forest whose trees are the patches */
+    int64_t *evidence;   /* of each patch, at its root */
+    Mended *mended;      /* a list, in the memory of `evidence` */
+    int *mended_count;
 } Workspace;
 
 struct Stereo {
@@ -145,7 +167,9 @@ bool stereo_check_images(const Stereo *stereo, const Image *left, const Image *r
 ELEMENT_FN int quotient(int dividend, int divisor)
 {
 #ifdef __CUDA_ARCH__
-    return (int)__fdividef((float)dividend + 0.5F, (float)divisor);
+    float ratio = (float)dividend + 0.5F;
+    asm("div.approx.ftz.f32 %0, %0, %1;" : "+f"(ratio) : "f"((float)divisor));
+    return (int)ratio;
 #else
     return dividend / divisor;
 #endif

@@ -61,7 +61,7 @@ Pair draw_pair(int width, int height, const Surface *surfaces, int count, double
     return pair;
 }
 
-Pair draw_wallpaper(int width, int height, int period, int disparity)
+Pair draw_wallpaper(int width, int height, int period, double disparity)
 {
     const Surface motif = backdrop(0, 3, 2);
     Surface flaws = backdrop(disparity, 3, 1);
@@ -71,7 +71,7 @@ Pair draw_wallpaper(int width, int height, int period, int disparity)
         for (int y = 0; y < height; y++) {
             uint8_t *row = IMAGE_ROW(uint8_t, pair.eyes[eye], y);
             for (int x = 0; x < width; x++)
-                row[x] = (uint8_t)(row[x] + shade(&motif, (x + eye * disparity) % period, y) -
+                row[x] = (uint8_t)(row[x] + shade(&motif, fmod(x + eye * disparity, period), y) -
                                    motif.mean);
         }
     return pair;

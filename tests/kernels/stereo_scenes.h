@@ -29,7 +29,7 @@ typedef struct Pair {
 /* Later surfaces hide earlier ones. Each pixel gets up to `noise` greys of its own, either way. */
 Pair draw_pair(int width, int height, const Surface *surfaces, int count, double noise);
 /* A wall whose pattern repeats along the rows, with faint flaws that do not. */
-Pair draw_wallpaper(int width, int height, int period, int disparity);
+Pair draw_wallpaper(int width, int height, int period, double disparity);
 void pair_free(Pair *pair);
 
 StereoOutputs all_stereo_outputs(Rig *rig, int width, int height);

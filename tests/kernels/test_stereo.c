@@ -239,7 +239,7 @@ static void each_filter_drops_chance_matches_and_keeps_real_ones(void **state)
         for (int i = 0; i < 2; i++) {
             loosen(&pairs[i].settings);
             pairs[i].settings.uniqueness = filter == 1 ? 50 : 0;
-            pairs[i].settings.min_confidence = filter == 2 ? 150 : 0;
+            pairs[i].settings.min_confidence = filter == 2 ? 160 : 0;
             pairs[i].settings.speckle_filter = filter == 3;
         }
         assert_between(share_of_pair(&pairs[0], middle, 0, INFINITY), filter ? 0 : 70,

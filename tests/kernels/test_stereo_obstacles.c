@@ -93,6 +93,17 @@ static void poles_of_white_noise_are_found_halfway_between_disparities(void **st
     }
 }
 
+/* With a background of the same kind, no cell explains the pixels of their rims well. */
+static void they_keep_their_thickness_before_white_noise(void **state)
+{
+    for (int i = 0; i < 40; i++) {
+        const Box pole = {200 + i % 2, 20, THICKNESS, 120};
+        const Surface scene[] = {backdrop(FAR + 0.4, 1, i),
+                                 obstacle(pole, FAR + 40.3 + 0.1 * (i % 5), 1, 100 + i)};
+        assert_all_are_found(scene, 2, 1, 1);
+    }
+}
+
 /* There, patches need more evidence than a pole has. */
 static void they_are_found_beside_something_too_near(void **state)
 {
@@ -197,8 +208,8 @@ static double share_painted_over(double contrast)
 /* A faint one wins no ballot, so only a search of the nearer levels shows it. */
 static void mending_leaves_a_small_object_in_front_alone(void **state)
 {
-    assert_between(share_painted_over(100), 0, 1);
-    assert_between(share_painted_over(40), 0, 3);
+    assert_between(share_painted_over(100), 0, 0.2);
+    assert_between(share_painted_over(40), 0, 1);
 }
 
 static void a_lone_object_is_seen_against_a_blank_wall(void **state)
@@ -272,6 +283,7 @@ int main(void)
         cmocka_unit_test(thin_poles_and_bars_are_found),
         cmocka_unit_test(they_are_found_when_faint_noisy_and_between_disparities),
         cmocka_unit_test(poles_of_white_noise_are_found_halfway_between_disparities),
+        cmocka_unit_test(they_keep_their_thickness_before_white_noise),
         cmocka_unit_test(they_are_found_beside_something_too_near),
         cmocka_unit_test(they_end_where_they_end),
         cmocka_unit_test(small_objects_do_not_take_their_backgrounds_depth),

@@ -118,6 +118,27 @@ static void a_repeating_surface_is_unknown_only_if_it_is_too_near(void **state)
     }
 }
 
+/* There its flaws are nearly lost in the misfit. Only one of its repeats is in range. */
+static void a_repeat_is_noticed_halfway_between_disparities(void **state)
+{
+    for (int period = 44; period < 60; period++) {
+        Pair pair = draw_wallpaper(256, HEIGHT / 2, period, 2 * period + 30.5);
+        pair.settings.disparities = 64;
+        assert_unknown(pair);
+    }
+}
+
+/* In a narrow view, most disparities outside the range can be tried for a few cells only. */
+static void chance_finds_no_repeat_in_a_surface_that_fits_poorly(void **state)
+{
+    for (int i = 0; i < 48; i++) {
+        const Surface wall = backdrop(FAR + 0.5, 1, i);
+        Pair pair = draw_pair(256, HEIGHT / 2, &wall, 1, 2);
+        assert_between(share_answered(&pair), 80, 100);
+        pair_free(&pair);
+    }
+}
+
 /* Each stripe looks like a thin bar before a blank wall. */
 static void stripes_of_a_repeating_surface_that_is_too_near_are_unknown(void **state)
 {
@@ -137,7 +158,7 @@ static void a_repeating_surface_gets_no_depth_in_the_left_band(void **state)
         const int disparity = 30 + 4 * i;
         Pair pair = draw_wallpaper(WIDTH, HEIGHT, disparity - 8 - i, disparity);
         pair.settings.disparities = 64;
-        assert_between(share_of_pair(&pair, (Box){0, 0, disparity, HEIGHT}, 0, INFINITY), 0, 5);
+        assert_between(share_of_pair(&pair, (Box){0, 0, disparity, HEIGHT}, 0, INFINITY), 0, 1);
         pair_free(&pair);
     }
 }
@@ -166,6 +187,8 @@ int main(void)
         cmocka_unit_test(one_covered_lens_and_unrelated_views_are_unknown),
         cmocka_unit_test(surfaces_outside_the_range_are_unknown),
         cmocka_unit_test(a_repeating_surface_is_unknown_only_if_it_is_too_near),
+        cmocka_unit_test(a_repeat_is_noticed_halfway_between_disparities),
+        cmocka_unit_test(chance_finds_no_repeat_in_a_surface_that_fits_poorly),
         cmocka_unit_test(stripes_of_a_repeating_surface_that_is_too_near_are_unknown),
         cmocka_unit_test(a_repeating_surface_gets_no_depth_in_the_left_band),
         cmocka_unit_test(something_too_near_hides_only_itself),
