@@ -12,6 +12,15 @@
 #define ELEMENT_FN static inline __attribute__((always_inline))
 #endif
 
+/* Before a loop of a few constant turns. */
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 /* Marks a CPU twin's hot loop. On x86-64 it is also compiled for AVX2, and the loader picks;
  * aarch64 always has NEON. The loader's choice would run before ThreadSanitizer is ready.
  * A loop that uses fmaf takes VECTORISED_FMA, or each of them may be a call into libm. */

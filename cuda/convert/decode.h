@@ -84,10 +84,12 @@ ELEMENT_FN void decode_yuv(const Pass *pass, const Target *target, Rows rows, in
                            Rgb quad[QUAD])
 {
     const YuvMatrix *matrix = &pass->yuv;
+    UNROLLED
     for (int i = 0; i < QUAD; i += 2) {
         const int block = min_int(x + i, pass->width - 1) >> 1;
         const int u = colour ? sample_at(pass, target, false, rows, 1, block) - 128 : 0;
         const int v = colour ? sample_at(pass, target, false, rows, 2, block) - 128 : 0;
+        UNROLLED
         for (int k = i; k < i + 2; k++) {
             const int y = sample_at(pass, target, false, rows, 0, min_int(x + k, pass->width - 1));
             const int luma = (y - matrix->black) * matrix->y + (1 << 15);
@@ -103,6 +105,7 @@ ELEMENT_FN void decode_bayer(const Pass *pass, const Target *target, bool wide, 
 {
     int centre[QUAD + 2];
     int vertical[QUAD + 2]; /* above + below */
+    UNROLLED
     for (int i = 0; i < QUAD + 2; i++) {
         const int column = mirror(min_int(x + i - 1, pass->width), pass->width);
         centre[i] = sample_at(pass, target, wide, rows, 1, column);
@@ -176,6 +179,8 @@ ELEMENT_FN void convert_quad(const Pass *pass, const Target *target, Family fami
     store_grey_quad(&target->image, x, y, grey);
 }
 
+ELEMENT_FN bool is_wide(const Pass *pass) { return pass->white > 255; }
+
 /* Calls `body(family, wide)` with the constants that fit a pass. */
 #define FOR_FAMILY_OF(pass, body)                                                                  \
     switch ((pass)->family) {                                                                      \
@@ -184,5 +189,4 @@ ELEMENT_FN void convert_quad(const Pass *pass, const Target *target, Family fami
     case FAMILY_BAYER: FOR_WIDTH_OF(pass, body, FAMILY_BAYER); break;                              \
     case FAMILY_YUV: body(FAMILY_YUV, false); break;                                               \
     }
-#define FOR_WIDTH_OF(pass, body, family)                                                           \
-    ((pass)->white > 255 ? body(family, true) : body(family, false))
+#define FOR_WIDTH_OF(pass, body, family) (is_wide(pass) ? body(family, true) : body(family, false))

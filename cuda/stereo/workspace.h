@@ -13,14 +13,6 @@
 #include "cuda/element.h"
 #include "cuda/stereo/stereo.h"
 
-#ifdef __CUDA_ARCH__
-#define UNROLLED _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 16")
-#endif
-
 EXTERN_C_BEGIN
 
 enum {
