@@ -12,7 +12,7 @@
 #define ELEMENT_FN static inline __attribute__((always_inline))
 #endif
 
-/* Before a loop of a few constant turns. */
+/* Before a short loop, so that its arrays stay in registers. */
 #ifdef __CUDA_ARCH__
 #define UNROLLED _Pragma("unroll")
 #elif defined(__CUDACC__)

@@ -2,7 +2,7 @@
  * dozen for each cell, so it is one word:
  *
  *     bits 31..16   disparity, counted from NO_DISPARITY so that a zeroed word has none
- *     bits 15..8    the cell's grey
+ *     bits 15..8    the cell's grey, for polls; in the frame it is black
  *     bits 7..0     confidence; or, once the filters are done, why they dropped it */
 #pragma once
 
@@ -28,8 +28,8 @@ ELEMENT_FN uint8_t ballot_grey(Ballot ballot) { return (uint8_t)(ballot >> 8); }
 ELEMENT_FN int ballot_confidence(Ballot ballot) { return (uint8_t)ballot; }
 ELEMENT_FN bool was_kept(Ballot ballot) { return ballot_confidence(ballot) >= LEAST_CONFIDENCE; }
 
-/* The mean disparity of the voters that agree with a cell, and the mean confidence of all, in which
- * the others count as 0. */
+/* The mean disparity of the voters that agree with a cell, and the weighted mean confidence of all,
+ * in which the others count as 0. */
 typedef struct Poll {
     int disparity, confidence;
     bool unanimous;

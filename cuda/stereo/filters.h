@@ -151,9 +151,9 @@ ELEMENT_FN Estimate smooth_cell(const Workspace *work, int step, int column, int
     const bool overruled =
         is_overruled(work, at, across, !poll.unanimous && !thin) && settings->speckle_filter;
     Estimate estimate = {ballot_grey(*ballot), 0, NO_DISPARITY};
-    if (own == NO_DISPARITY || overruled || poll.confidence < settings->min_confidence)
-        return estimate;
-    estimate.confidence = (uint8_t)((max_int(poll.confidence, LEAST_CONFIDENCE) & ~THIN) | thin);
+    const int confidence = max_int(poll.confidence, LEAST_CONFIDENCE) & ~THIN;
+    if (own == NO_DISPARITY || overruled || confidence < settings->min_confidence) return estimate;
+    estimate.confidence = (uint8_t)(confidence | thin);
     estimate.disparity = (int16_t)(settings->subpixel ? poll.disparity : own);
     return estimate;
 }

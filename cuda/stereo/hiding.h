@@ -9,13 +9,18 @@
 
 #include "cuda/stereo/lines.h"
 
+#ifdef __CUDACC__
+#include "cuda/warp.cuh"
+#endif
+
 enum {
     NEARER_LEVELS = SAME_SURFACE / SUBPIXELS + 1,
     BALLOT_LEAD = 8, /* by which a nearer ballot's mismatch must be lower */
     /* See is_hidden. */
     VIEW_SIDE = 4,
-    VIEW_SIXTEENTHS = 26,
+    VIEW_RATIO = 2,
     VIEW_LEAD = 30,
+    NO_FIT = UINT16_MAX,
 };
 
 typedef struct Suspect {
@@ -60,47 +65,63 @@ ELEMENT_FN int grey_at(const Workspace *work, int eye, int x, int y)
     return work->eyes[eye].grey[plane_index(work, max_int(x, 0), max_int(y, 0))];
 }
 
-/* The sum of differences between a "view", the 4x4 pixels around a cell, and the right image midway
- * between two whole disparities. */
+/* How a "view", the 4x4 pixels around a cell, differs from the right image midway between two whole
+ * disparities. The mean difference is left out, since the eyes' exposures may differ. */
 ELEMENT_FN int view_misfit(const Workspace *work, Suspect suspect, int disparity, int other)
 {
-    int sum = 0;
+    enum { PIXELS = VIEW_SIDE * VIEW_SIDE };
+    int differences[PIXELS];
+    int total = 0;
     UNROLLED
-    for (int i = 0; i < VIEW_SIDE * VIEW_SIDE; i++) {
+    for (int i = 0; i < PIXELS; i++) {
         const int x = suspect.column * work->settings.step - 1 + i % VIEW_SIDE;
         const int y = suspect.row * work->settings.step - 1 + i / VIEW_SIDE;
         const int right = grey_at(work, 1, x - disparity, y) + grey_at(work, 1, x - other, y);
-        sum += abs_int(grey_at(work, 0, x, y) - right / 2);
+        total += differences[i] = grey_at(work, 0, x, y) - right / 2;
     }
-    return sum;
+    int misfit = 0;
+    for (int i = 0; i < PIXELS; i++) misfit += abs_int(differences[i] - total / PIXELS);
+    return misfit;
 }
 
-/* Tries every `stride`th nearer disparity from the `first` on, so that threads can share them.
- * Among so many, chance fits fairly well, so the line gets its best fraction of a pixel and a
- * head start. */
-ELEMENT_FN bool is_hidden(const Workspace *work, Suspect suspect, int first, int stride)
+/* The least misfit over some disparities. On the GPU a warp's lanes share them. */
+ELEMENT_FN int least_misfit(const Workspace *work, Suspect suspect, int first, int end)
 {
+    int least = NO_FIT;
+#ifdef __CUDA_ARCH__
+    for (int d = first + threadIdx.x; d < end; d += LANES)
+        least = min_int(least, view_misfit(work, suspect, d, d));
+    return -warp_max(-least);
+#else
+    for (int d = first; d < end; d++) least = min_int(least, view_misfit(work, suspect, d, d));
+    return least;
+#endif
+}
+
+/* Among so many disparities chance fits fairly well, so the line gets its best fraction of a pixel,
+ * and a head start. A view that takes in the line's background is excused if that fits too. */
+ELEMENT_FN bool is_hidden(const Workspace *work, Suspect suspect)
+{
+    const StereoSettings *settings = &work->settings;
     const int floor = suspect.disparity >> SUBPIXEL_BITS;
-    const int own = min_int(min_int(view_misfit(work, suspect, floor, floor),
-                                    view_misfit(work, suspect, floor + 1, floor + 1)),
+    const int own = min_int(least_misfit(work, suspect, floor, floor + 2),
                             view_misfit(work, suspect, floor, floor + 1));
-    const int allowed = (own - VIEW_LEAD) * 16 / VIEW_SIXTEENTHS;
-    const int end = min_int(work->settings.min_disparity + work->settings.disparities,
-                            suspect.column * work->settings.step);
-    bool hidden = false;
-    for (int nearer = floor + NEARER_LEVELS + first; allowed > 0 && !hidden && nearer < end;
-         nearer += stride)
-        hidden = view_misfit(work, suspect, nearer, nearer) < allowed;
-    return hidden;
+    if (own <= VIEW_LEAD) return false;
+    const int end =
+        min_int(settings->min_disparity + settings->disparities, suspect.column * settings->step);
+    const int nearer =
+        least_misfit(work, suspect, floor + NEARER_LEVELS, end) * VIEW_RATIO + VIEW_LEAD;
+    return nearer < own &&
+           nearer < least_misfit(work, suspect, settings->min_disparity, floor) * 3 / 2;
 }
 
 /* How many cells each way lose their mending: -1 for none. A view fits only at an object's middle,
  * so it speaks for the cells around it too. */
-ELEMENT_FN int hidden_reach(const Workspace *work, int cell, int first, int stride)
+ELEMENT_FN int hidden_reach(const Workspace *work, int cell)
 {
     const Suspect suspect = suspect_at(work, cell);
     if (is_cleared(work, suspect)) return -1;
-    if (is_hidden(work, suspect, first, stride)) return 1;
+    if (is_hidden(work, suspect)) return 1;
     return has_nearer_ballot(work, suspect) ? 0 : -1;
 }
 

@@ -64,7 +64,7 @@ static __global__ void follow_lines(const Workspace work)
 
 /* find_hidden:
  *   grid     a few blocks for each SM, since only the device knows how many cells were mended
- *   warp     one of those cells at a time, with a lane for every 32nd nearer disparity
+ *   warp     one of those cells at a time, with a lane for every 32nd disparity
  *   bytes    per mended cell, four rows of greys over the range */
 enum { HIDING_BLOCKS = 8 };
 
@@ -72,7 +72,7 @@ static __global__ void find_hidden(const Workspace work)
 {
     for (int i = threadIdx.y * gridDim.x + blockIdx.x; i < *work.mended_count;
          i += WARPS * gridDim.x) {
-        const int reach = warp_max(hidden_reach(&work, work.mended[i].cell, threadIdx.x, LANES));
+        const int reach = hidden_reach(&work, work.mended[i].cell);
         if (threadIdx.x == 0) work.mended[i].hidden_reach = reach;
     }
 }

@@ -23,6 +23,6 @@ void stereo_lines_cpu(const Workspace *work)
                 if (is_seed(work, &line) && is_promising(work, &line)) follow_line(work, &line);
             }
     for (int i = 0; i < *work->mended_count; i++)
-        work->mended[i].hidden_reach = hidden_reach(work, work->mended[i].cell, 0, 1);
+        work->mended[i].hidden_reach = hidden_reach(work, work->mended[i].cell);
     for (int i = 0; i < *work->mended_count; i++) undo_mending(work, work->mended[i]);
 }

@@ -3,10 +3,10 @@
  * write_gaps:
  *   grid     one block per 32x16 gaps
  *   thread   first four gaps, if their cells agree. The others are slow and scattered, so they go
- * on a list, which the first warps then share. Last, a few pixels memory   shared: the block's
- * pixels, so that they leave in whole rows bytes    per gap 4 of estimates in, and its pixels out;
- * at depth edges, greys too barrier  three: the list is emptied, then filled, then read; the pixels
- * are read last */
+ *            on a list, which the first warps then share. Last, a few pixels
+ *   memory   shared: the block's pixels, so that they leave in whole rows
+ *   bytes    per gap 4 of estimates in, and its pixels out; at depth edges, greys too
+ *   barrier  three: the list is emptied, then filled, then read; the pixels are read last */
 #include "cuda/launch.cuh"
 #include "cuda/stereo/pixels.h"
 #include "cuda/stereo/steps.h"

@@ -87,7 +87,9 @@ ELEMENT_FN Tone tone_of(Exposure seen)
     /* Lamps are left out only while the rest still has enough distinct values to fill the span. */
     const int without_lamps = max_int(LAMP_RATIO * rough_exp(seen.logs / seen.cells) - seen.darkest,
                                       UINT8_MAX * seen.quantum);
-    const int span = min_int(seen.brightest - seen.darkest, without_lamps);
+    int span = min_int(seen.brightest - seen.darkest, without_lamps);
+    /* Blank rows say nothing of a bar between them, which a stretch would clip. */
+    if (span <= seen.quantum) span = MIN_TONE_SPAN * seen.quantum;
     tone.gain = clamp_int((MIN_TONE_SPAN << 16) / (span + 1), UNIT_GAIN, MAX_GAIN);
     const int headroom = (((UINT8_MAX << 16) / tone.gain) - span) / 2;
     tone.black = max_int(seen.darkest - max_int(headroom, 0), 0);

@@ -7,15 +7,6 @@
 #include <math.h>
 #include <saccade/types.h>
 
-/* Before a loop over small arrays that should stay in registers. */
-#if defined(__CUDA_ARCH__)
-#define UNROLLED _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 16")
-#endif
-
 enum { MODEL_ENTRIES = 9 };
 
 typedef struct Model {

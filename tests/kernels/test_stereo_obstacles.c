@@ -60,15 +60,27 @@ static Surface random_obstacle(Box box, uint64_t *random)
     return surface;
 }
 
-static void assert_all_are_found(const Surface *scene, int count, int first_thin, double noise)
+/* The right eye is `brighter` by so many greys. */
+static void assert_found_with(const Surface *scene, int count, int first_thin, double noise,
+                              int brighter)
 {
     Pair pair = draw_pair(WIDTH, HEIGHT, scene, count, noise);
+    for (int y = 0; y < HEIGHT; y++) {
+        uint8_t *row = IMAGE_ROW(uint8_t, pair.eyes[1], y);
+        for (int x = 0; x < WIDTH; x++)
+            row[x] = (uint8_t)fmin(fmax(row[x] + brighter, 0), UINT8_MAX);
+    }
     Answer answer;
     match_pair(&answer, &pair);
     for (int i = first_thin; i < count; i++)
         assert_between(length_found(&answer, &scene[i]), 90, 100);
     answer_free(&answer);
     pair_free(&pair);
+}
+
+static void assert_all_are_found(const Surface *scene, int count, int first_thin, double noise)
+{
+    assert_found_with(scene, count, first_thin, noise, 0);
 }
 
 static void they_are_found_when_faint_noisy_and_between_disparities(void **state)
@@ -101,6 +113,17 @@ static void they_keep_their_thickness_before_white_noise(void **state)
         const Surface scene[] = {backdrop(FAR + 0.4, 1, i),
                                  obstacle(pole, FAR + 40.3 + 0.1 * (i % 5), 1, 100 + i)};
         assert_all_are_found(scene, 2, 1, 1);
+    }
+}
+
+static void they_are_found_when_one_eye_is_brighter(void **state)
+{
+    uint64_t random = 7;
+    for (int i = 0; i < 48; i++) {
+        Surface scene[3] = {backdrop(FAR, grains[i % 4], 1000 + i)};
+        scene[1] = random_obstacle((Box){120 + i / 4 % 2, 20, THICKNESS, 120}, &random);
+        scene[2] = random_obstacle((Box){180, 80 + i / 4 % 2, 120, THICKNESS}, &random);
+        assert_found_with(scene, 3, 1, 3, i / 8 % 2 ? 20 : -20);
     }
 }
 
@@ -242,20 +265,42 @@ static void a_lone_bar_is_seen_against_a_noisy_blank_wall(void **state)
 }
 
 /* After a denoiser, a wall may flicker between two greys in one eye and be even in the other. */
+static Pair draw_flickering(const Surface scene[2], int eye, double noise)
+{
+    Pair pair = draw_pair(WIDTH, HEIGHT, scene, 2, 0);
+    Pair noisy = draw_pair(WIDTH, HEIGHT, scene, 2, noise);
+    const Image even = pair.eyes[eye];
+    pair.eyes[eye] = noisy.eyes[eye];
+    noisy.eyes[eye] = even;
+    pair_free(&noisy);
+    return pair;
+}
+
 static void a_wall_that_is_flat_in_one_eye_gets_no_depth_from_a_pole(void **state)
 {
     for (int flickering = 0; flickering < 2; flickering++) {
         const Surface scene[] = {{.mean = 100.3, .grain = 1},
                                  obstacle((Box){250, 0, THICKNESS, HEIGHT}, 50, 2, 2)};
-        Pair pair = draw_pair(WIDTH, HEIGHT, scene, 2, 0);
-        Pair noisy = draw_pair(WIDTH, HEIGHT, scene, 2, 0.4);
-        const Image even = pair.eyes[flickering];
-        pair.eyes[flickering] = noisy.eyes[flickering];
-        noisy.eyes[flickering] = even;
+        Pair pair = draw_flickering(scene, flickering, 0.4);
         assert_between(share_of_pair(&pair, scene[1].box, 50, 1), 90, 100);
         assert_between(share_of_pair(&pair, (Box){0, 0, 240, HEIGHT}, 0, INFINITY), 0, 1);
         pair_free(&pair);
-        pair_free(&noisy);
+    }
+}
+
+/* Contrast is measured in every sixteenth row, and here those hold only the flicker. */
+static void a_bar_is_seen_before_such_a_wall(void **state)
+{
+    uint64_t random = 8;
+    for (int i = 0; i < 16; i++) {
+        const Surface scene[] = {{.mean = 50.3 + i, .grain = 1},
+                                 random_obstacle((Box){150, 84 + i % 2, 120, THICKNESS}, &random)};
+        Pair pair = draw_flickering(scene, 0, 0.22);
+        Answer answer;
+        match_pair(&answer, &pair);
+        assert_between(length_found(&answer, &scene[1]), 90, 100);
+        answer_free(&answer);
+        pair_free(&pair);
     }
 }
 
@@ -284,6 +329,7 @@ int main(void)
         cmocka_unit_test(they_are_found_when_faint_noisy_and_between_disparities),
         cmocka_unit_test(poles_of_white_noise_are_found_halfway_between_disparities),
         cmocka_unit_test(they_keep_their_thickness_before_white_noise),
+        cmocka_unit_test(they_are_found_when_one_eye_is_brighter),
         cmocka_unit_test(they_are_found_beside_something_too_near),
         cmocka_unit_test(they_end_where_they_end),
         cmocka_unit_test(small_objects_do_not_take_their_backgrounds_depth),
@@ -292,6 +338,7 @@ int main(void)
         cmocka_unit_test(a_lone_object_is_seen_against_a_blank_wall),
         cmocka_unit_test(a_lone_bar_is_seen_against_a_noisy_blank_wall),
         cmocka_unit_test(a_wall_that_is_flat_in_one_eye_gets_no_depth_from_a_pole),
+        cmocka_unit_test(a_bar_is_seen_before_such_a_wall),
         cmocka_unit_test(a_lone_pole_is_seen_in_noisy_darkness),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
