@@ -147,7 +147,9 @@ ELEMENT_FN Estimate smooth_cell(const Workspace *work, int step, int column, int
     const int own = ballot_disparity(*ballot);
     const Poll poll = poll_neighbours(ballot, framed_pitch(work), step);
     const int across = 2 * FIT_REACH / step;
-    const bool thin = stands_out(ballot, across) | stands_out(ballot, across * framed_pitch(work));
+    const bool on_pole = stands_out(ballot, across);
+    const bool on_bar = stands_out(ballot, across * framed_pitch(work));
+    const bool thin = on_pole || on_bar;
     const bool overruled =
         is_overruled(work, at, across, !poll.unanimous && !thin) && settings->speckle_filter;
     Estimate estimate = {ballot_grey(*ballot), 0, NO_DISPARITY};
