@@ -44,8 +44,8 @@ ELEMENT_FN uint32_t vote_of(Ballot ballot, int least)
 }
 
 /* The voters are every other cell of 5x5, like the black squares of a chessboard. At a step of 1
- * those overlap, and the middle and the corners do. One of another brightness is likely on another
- * surface, so in the confidence each has a weight of
+ * those overlap, so only the middle and the corners vote. One of another brightness is likely on
+ * another surface, so in the confidence each has a weight of
  *
  *     LIKENESS - min(its difference in grey, LIKENESS)
  *

@@ -2,10 +2,10 @@
  *
  *     evidence = sum over the patch's textured cells of weight * (merit - chance)
  *
- * At a step of 1, where rows overlap, only every other one counts.
  * A patch stays if that reaches MIN_EVIDENCE. Chance and weight are set for each "plot" of 64x32
  * pixels. Where the edges around a plot find no match, as on a surface nearer than the range, a
- * patch must be both sharper and larger, and repeats.h may ask for more still. */
+ * patch must be both sharper and larger, and repeats.h may ask for more still. At a step of 1,
+ * where rows overlap, only every other one counts. */
 #pragma once
 
 #include "cuda/stereo/repeats.h"
